@@ -1,0 +1,55 @@
+// Bundles each process into one file, so that it starts with one read and survives an upgrade while it runs.
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** Keeps zod and the JSONC parser out of the CLI's bundle: most commands never read the manifest. */
+const manifestApart = {
+  name: "manifest-apart",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/manifest\/index\.ts$/ }, () => ({ path: "./manifest.cjs", external: true }));
+  },
+};
+
+// CommonJS starts about 10 ms sooner than an ES module.
+const commonJs = { format: "cjs", supported: { "dynamic-import": false } };
+
+const bundles = {
+  "cli.cjs": { entry: "cli/main.ts", ...commonJs, plugins: [manifestApart], banner: { js: "#!/usr/bin/env node" } },
+  "manifest.cjs": { entry: "manifest/index.ts", ...commonJs },
+  "supervisor.cjs": { entry: "supervisor/main.ts", ...commonJs },
+  "find-node.cjs": { entry: "system/node.ts", ...commonJs },
+  "pi-lane.mjs": { entry: "engines/pi/lane/main.ts", format: "esm" },
+  "client.mjs": { entry: "protocol/index.ts", format: "esm" },
+};
+
+async function bundle(name, { entry, ...options }) {
+  const { outputFiles } = await build({
+    entryPoints: [join(root, "src", entry)],
+    bundle: true,
+    write: false,
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    minifyWhitespace: true,
+    minifySyntax: true,
+    define: {
+      BUILD_VERSION: JSON.stringify(version),
+      ...(options.format === "cjs" && { "import.meta.dirname": "__dirname" }),
+    },
+    ...options,
+  });
+  const partial = join(dist, `${name}.${process.pid}`);
+  writeFileSync(partial, outputFiles[0].contents, { mode: name === "cli.cjs" ? 0o755 : 0o644 });
+  renameSync(partial, join(dist, name));
+}
+
+mkdirSync(dist, { recursive: true });
+const results = await Promise.allSettled(Object.entries(bundles).map(([name, options]) => bundle(name, options)));
+// esbuild has already printed each error.
+if (results.some(({ status }) => status === "rejected")) process.exitCode = 1;

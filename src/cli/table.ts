@@ -1,0 +1,203 @@
+import type { CommandSpec } from "./command.ts";
+
+const json = { "--json": "print JSON" };
+const waiting = {
+  "--chain": "wait until all that the message set off has ended",
+  "--timeout <seconds>": "stop waiting after this long (exit 4); the work goes on",
+};
+const history = {
+  "-f, --follow": "keep printing as more arrive",
+  "--since <when>": "only what is newer: 30s, 15m, 10h, 2d or a date",
+  "-n, --last <count>": "only the newest so many",
+  ...json,
+};
+
+/** What a name with subcommands stands for. */
+export const groups: Record<string, string> = {
+  config: "check the manifest, or print its schema",
+  service: "start the fleet at boot",
+};
+
+export const commands: CommandSpec[] = [
+  {
+    name: "init",
+    summary: "write a commented manifest",
+    options: { "--template <name>": "assistant or team: workers with homes of their own", ...json },
+    example: "init --template team",
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    name: "up",
+    summary: "start the supervisor and the autostart lanes, or those named",
+    args: "[worker...]",
+    options: {
+      "--trust": "load the .pi/ settings and extensions in these workers' folders",
+      "--foreground": "stay and print events until the fleet is down",
+      ...json,
+    },
+    example: "up coder reviewer",
+    load: () => import("./commands/up.ts"),
+  },
+  {
+    name: "down",
+    summary: "stop those lanes, or everything; queues and conversations are kept",
+    args: "[worker...]",
+    options: json,
+    example: "down reviewer",
+    load: () => import("./commands/down.ts"),
+  },
+  {
+    name: "restart",
+    summary: "start lanes again in the same conversation",
+    args: "[worker...]",
+    options: {
+      "--fresh": "start a new conversation",
+      "--supervisor": "replace the supervisor with this version, and leave the lanes running",
+      ...json,
+    },
+    example: "restart coder --fresh",
+    load: () => import("./commands/restart.ts"),
+  },
+  {
+    name: "status",
+    summary: "show every lane, those that need a person first",
+    options: json,
+    example: "status --json",
+    load: () => import("./commands/status.ts"),
+  },
+  {
+    name: "send",
+    summary: "queue a prompt for one worker, several (a,b) or @all; the text - reads stdin",
+    args: "<workers> [text...]",
+    options: {
+      "--wait": "print this message's reply",
+      ...waiting,
+      "--steer": "join the running turn",
+      "--fresh": "start a new conversation with this message",
+      "--id <key>": "make a repeat of this command harmless",
+      ...json,
+    },
+    example: 'send coder --wait "Why does the build fail?"',
+    load: () => import("./commands/send.ts"),
+  },
+  {
+    name: "wait",
+    summary: "print the replies to messages",
+    args: "<id...>",
+    options: { ...waiting, ...json },
+    example: "wait 3f9c1a7be204 --timeout 600",
+    load: () => import("./commands/wait.ts"),
+  },
+  {
+    name: "queue",
+    summary: "list the messages that have not ended, and why they wait",
+    args: "[worker]",
+    options: { "--all": "ended messages too", ...json },
+    example: "queue coder",
+    load: () => import("./commands/queue.ts"),
+  },
+  {
+    name: "cancel",
+    summary: "stop a message, waiting or running",
+    args: "<id>",
+    options: json,
+    example: "cancel 3f9c1a7be204",
+    load: () => import("./commands/cancel.ts"),
+  },
+  {
+    name: "retry",
+    summary: "queue a failed or cancelled message again",
+    args: "[id]",
+    options: { "--failed": "every failed message", ...json },
+    example: "retry --failed",
+    load: () => import("./commands/retry.ts"),
+  },
+  {
+    name: "interrupt",
+    summary: "end a lane's running turn, as Esc does",
+    args: "<worker>",
+    options: json,
+    example: "interrupt coder",
+    load: () => import("./commands/interrupt.ts"),
+  },
+  {
+    name: "resume",
+    summary: "release a lane that is blocked, has failed or has held mail",
+    args: "<worker>",
+    options: json,
+    example: "resume coder",
+    load: () => import("./commands/resume.ts"),
+  },
+  {
+    name: "attach",
+    summary: "enter a lane's pane; Ctrl-b d leaves it running",
+    args: "[worker]",
+    example: "attach coder",
+    load: () => import("./commands/attach.ts"),
+  },
+  {
+    name: "peek",
+    summary: "print a lane's screen",
+    args: "<worker>",
+    options: json,
+    example: "peek coder",
+    load: () => import("./commands/peek.ts"),
+  },
+  {
+    name: "reports",
+    summary: "print what workers reported to main",
+    args: "[worker]",
+    options: history,
+    example: "reports --since 10h",
+    load: () => import("./commands/reports.ts"),
+  },
+  {
+    name: "logs",
+    summary: "print the timeline of events: the newest 200, unless told otherwise",
+    args: "[worker]",
+    options: history,
+    example: "logs coder --follow",
+    load: () => import("./commands/logs.ts"),
+  },
+  {
+    name: "config check",
+    summary: "validate the manifest",
+    options: json,
+    example: "config check",
+    load: () => import("./commands/config-check.ts"),
+  },
+  {
+    name: "config schema",
+    summary: "print the manifest's JSON Schema",
+    options: json,
+    example: "config schema > claw.schema.json",
+    load: () => import("./commands/config-schema.ts"),
+  },
+  {
+    name: "service install",
+    summary: "add a user unit (systemd, launchd) that runs `up` at boot",
+    example: "service install",
+    load: () => import("./commands/service-install.ts"),
+  },
+  {
+    name: "service remove",
+    summary: "remove that unit",
+    example: "service remove",
+    load: () => import("./commands/service-remove.ts"),
+  },
+  {
+    name: "doctor",
+    summary: "check Node, tmux, the manifest, models and keys, and say how to mend each",
+    options: json,
+    example: "doctor",
+    load: () => import("./commands/doctor.ts"),
+  },
+  {
+    name: "completion",
+    summary: "print a completion script for bash, zsh or fish",
+    args: "<shell>",
+    options: { "--workers": "print the worker ids instead, as the script does to complete them" },
+    example: "completion bash >> ~/.bashrc",
+    load: () => import("./commands/completion.ts"),
+  },
+];

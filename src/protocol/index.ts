@@ -1,0 +1,21 @@
+// The package's public API.
+export { Code, Failure } from "../system/failure.ts";
+export { Client } from "./client.ts";
+export type {
+  FleetEvent,
+  Hello,
+  LaneState,
+  Message,
+  MessageState,
+  Page,
+  PersonMethod,
+  PersonParams,
+  PersonResults,
+  QueuedMessage,
+  Report,
+  Started,
+  Status,
+  Waited,
+  WorkerStatus,
+} from "./methods.ts";
+export { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "./version.ts";

@@ -1,0 +1,172 @@
+// What a person's client may ask. The schemas check parameters in the supervisor; clients import only the types.
+import * as z from "zod";
+
+const worker = z.string().min(1);
+const id = z.string().min(1);
+const environment = z.record(z.string(), z.string().optional());
+const page = {
+  after: z.int().min(0).optional(),
+  since: z.iso.datetime().optional(),
+  last: z.int().min(1).optional(),
+  wait: z.boolean().optional(),
+  worker: worker.optional(),
+};
+
+export const helloParams = z.object({ version: z.int(), token: z.string(), pid: z.int().min(2).optional() });
+
+export const personParams = {
+  status: z.strictObject({}),
+  untrusted: z.strictObject({ workers: z.array(worker).optional(), env: environment.optional() }),
+  up: z.strictObject({
+    workers: z.array(worker).optional(),
+    env: environment.optional(),
+    trust: z.boolean().optional(),
+    keepStopped: z.boolean().optional(),
+  }),
+  down: z.strictObject({ workers: z.array(worker).optional() }),
+  restart: z.strictObject({
+    workers: z.array(worker).min(1),
+    env: environment.optional(),
+    fresh: z.boolean().optional(),
+  }),
+  handOver: z.strictObject({}),
+  send: z.strictObject({
+    to: z.array(worker).min(1),
+    text: z.string(),
+    key: z.string().min(1).max(200).optional(),
+    steer: z.boolean().optional(),
+    fresh: z.boolean().optional(),
+  }),
+  wait: z.strictObject({ id, chain: z.boolean().optional(), obstacle: z.string().nullable().optional() }),
+  queue: z.strictObject({ worker: worker.optional(), all: z.boolean().optional(), after: page.after }),
+  cancel: z.strictObject({ id }),
+  retry: z.strictObject({ id: id.optional(), failed: z.boolean().optional() }),
+  interrupt: z.strictObject({ worker }),
+  resume: z.strictObject({ worker }),
+  peek: z.strictObject({ worker }),
+  locate: z.strictObject({ worker: worker.optional() }),
+  reports: z.strictObject(page),
+  events: z.strictObject(page),
+};
+
+export type PersonMethod = keyof typeof personParams;
+export type PersonParams<M extends PersonMethod> = z.infer<(typeof personParams)[M]>;
+
+export interface PersonResults {
+  status: Status;
+  untrusted: { worker: string; cwd: string }[];
+  up: Started;
+  down: { stopped: string[] };
+  restart: Started;
+  handOver: null;
+  send: { messages: Message[]; notices: string[] };
+  wait: Waited;
+  queue: Page<QueuedMessage>;
+  cancel: Message;
+  retry: Message[];
+  interrupt: { interrupted: boolean };
+  resume: { released: number; resumed: boolean };
+  peek: { screen: string };
+  locate: { socket: string; session: string; window: string };
+  reports: Page<Report>;
+  events: Page<FleetEvent>;
+}
+
+export interface Hello {
+  /** Of the protocol. */
+  version: number;
+  /** Of the package. */
+  release: string;
+  pid: number;
+}
+
+export type LaneState = "disabled" | "stopped" | "starting" | "idle" | "working" | "blocked" | "backoff" | "failed";
+
+export interface WorkerStatus {
+  id: string;
+  title: string;
+  emoji: string | null;
+  state: LaneState;
+  /** Why the lane makes no progress, or what else a person should know. */
+  reason: string | null;
+  /** When it entered this state. */
+  since: string;
+  needsPerson: boolean;
+  pid: number | null;
+  pane: string | null;
+  cwd: string | null;
+  model: string | null;
+  queued: number;
+  held: number;
+  restarts: number;
+  contextPercent: number | null;
+  tokensToday: number;
+}
+
+export interface Status {
+  supervisor: { pid: number; socket: string; release: string };
+  tmux: { socket: string; session: string };
+  /** Set while the saved manifest is broken and the last good one is in force. */
+  manifestError: string | null;
+  notices: string[];
+  workers: WorkerStatus[];
+}
+
+export interface Started {
+  workers: WorkerStatus[];
+  notices: string[];
+}
+
+export type MessageState = "queued" | "held" | "running" | "done" | "failed" | "cancelled";
+
+export interface Message {
+  id: string;
+  from: string;
+  to: string;
+  text: string;
+  state: MessageState;
+  reply: string | null;
+  /** The setting that ended the turn early. */
+  cutOffBy: string | null;
+  error: string | null;
+  chain: string;
+  at: string;
+}
+
+export interface QueuedMessage extends Message {
+  waitingOn: string | null;
+}
+
+export interface Waited {
+  message: Message;
+  ended: boolean;
+  /** What the message, or its chain, waits on other than work. */
+  obstacle: string | null;
+  /** For an ended chain: the recipient's last reply, if it had later turns in it. */
+  conclusion: string | null;
+  /** For an ended chain: its other messages that failed, were cancelled or were cut off. */
+  unfinished: Message[];
+}
+
+export interface Report {
+  id: string;
+  from: string;
+  text: string;
+  at: string;
+}
+
+export interface FleetEvent {
+  seq: number;
+  at: string;
+  type: string;
+  worker: string | null;
+  message: string | null;
+  detail: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  /** Pass it as `after` for the next page. */
+  cursor: number;
+  more: boolean;
+}

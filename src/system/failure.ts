@@ -1,0 +1,19 @@
+/** Exit codes of the CLI, and error codes on the socket. */
+export const Code = { failed: 1, badInput: 2, notUp: 3, timedOut: 4 } as const;
+export type Code = (typeof Code)[keyof typeof Code];
+
+/** An expected error. Its message is for the user: what happened, where, and what to do. */
+export class Failure extends Error {
+  readonly code: Code;
+
+  constructor(message: string, code: Code = Code.failed) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export const badInput = (message: string): Failure => new Failure(message, Code.badInput);
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;

@@ -1,0 +1,22 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { badInput } from "./failure.ts";
+
+export const manifestPath = (root: string): string => join(root, ".pi", "claw.jsonc");
+export const secretsPath = (root: string): string => join(root, ".pi", "claw.env");
+
+/** Holds the supervisor's lock and address. No setting moves it, so a broken or edited manifest can't hide a fleet. */
+export const controlFolder = (root: string): string => join(root, ".pi", ".orchestrator");
+export const addressPath = (root: string): string => join(controlFolder(root), "address.json");
+
+/** The real path of the nearest project at or above `start`. A running fleet counts even with its manifest gone. */
+export function findProjectRoot(start: string): string {
+  const from = resolve(start);
+  if (!existsSync(from)) throw badInput(`The folder ${from} does not exist.`);
+  for (let folder = realpathSync(from); ; folder = dirname(folder)) {
+    if (existsSync(manifestPath(folder)) || existsSync(addressPath(folder))) return folder;
+    if (folder === dirname(folder)) {
+      throw badInput(`No .pi/claw.jsonc in ${from} or above it. Run \`orchestrator init\` to write one.`);
+    }
+  }
+}
