@@ -1,0 +1,158 @@
+// The two wire formats of the model server: how a request reads, and how a reply is streamed.
+import { randomUUID } from "node:crypto";
+
+export interface ToolCall {
+  name: string;
+  args?: Record<string, unknown>;
+}
+
+export interface Turn {
+  role: "user" | "assistant" | "tool";
+  text: string;
+  toolCalls: ToolCall[];
+}
+
+export interface Usage {
+  input: number;
+  output: number;
+  cacheRead: number;
+}
+
+export interface Answer {
+  /** The text, in the pieces in which it is sent. */
+  pieces: string[];
+  tools: ToolCall[];
+  usage: Usage;
+  finish?: "length";
+}
+
+/** Server-sent events, grouped so that a stream can stop or slow down between the groups. */
+export interface Frames {
+  opening: string;
+  pieces: string[];
+  closing: string;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: tests look into JSON of any shape
+export type Json = any;
+
+export interface Wire {
+  name: "openai" | "anthropic";
+  read(body: Json): { system: string; messages: Turn[]; tools: string[] };
+  frames(answer: Answer, model: string): Frames;
+  error(status: number, message: string): Json;
+}
+
+const partsOf = (content: Json): Json[] =>
+  typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
+const ofType = (content: Json, type: string): Json[] => partsOf(content).filter((part) => part.type === type);
+const textOf = (content: Json): string =>
+  ofType(content, "text")
+    .map((part) => part.text)
+    .join("\n");
+const isSystem = (message: Json): boolean => message.role === "system" || message.role === "developer";
+const systemIn = (messages: Json[]): Json[] => messages.filter(isSystem).flatMap(({ content }) => partsOf(content));
+const uniqueId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll("-", "")}`;
+
+const openai: Wire = {
+  name: "openai",
+  read: (body) => ({
+    system: textOf(systemIn(body.messages)),
+    messages: body.messages
+      .filter((message: Json) => !isSystem(message))
+      .map((message: Json) => ({
+        role: message.role,
+        text: textOf(message.content),
+        toolCalls: (message.tool_calls ?? []).map((call: Json) => ({
+          name: call.function.name,
+          args: JSON.parse(call.function.arguments),
+        })),
+      })),
+    tools: (body.tools ?? []).map((tool: Json) => tool.function.name),
+  }),
+  frames({ pieces, tools, usage, finish }, model) {
+    const id = uniqueId("chatcmpl");
+    const chunk = (fields: Json) =>
+      `data: ${JSON.stringify({ id, object: "chat.completion.chunk", model, ...fields })}\n\n`;
+    const delta = (delta: Json, reason: string | null = null) =>
+      chunk({ choices: [{ index: 0, delta, finish_reason: reason }] });
+    const calls = tools.map(({ name, args = {} }, index) => ({
+      index,
+      id: uniqueId("call"),
+      type: "function",
+      function: { name, arguments: JSON.stringify(args) },
+    }));
+    return {
+      opening: delta({ role: "assistant" }),
+      pieces: pieces.map((content) => delta({ content })),
+      closing: [
+        ...calls.map((call) => delta({ tool_calls: [call] })),
+        delta({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop")),
+        chunk({
+          choices: [],
+          usage: {
+            prompt_tokens: usage.input + usage.cacheRead,
+            completion_tokens: usage.output,
+            prompt_tokens_details: { cached_tokens: usage.cacheRead },
+          },
+        }),
+        "data: [DONE]\n\n",
+      ].join(""),
+    };
+  },
+  error: (status, message) => ({ error: { message, code: status } }),
+};
+
+const ANTHROPIC_ERRORS: Record<number, string> = {
+  400: "invalid_request_error",
+  401: "authentication_error",
+  404: "not_found_error",
+  429: "rate_limit_error",
+  529: "overloaded_error",
+};
+
+/** Anthropic puts tool results inside a user message. Here each is a turn of its own, as with OpenAI. */
+function anthropicTurns({ role, content }: Json): Turn[] {
+  const turns = ofType(content, "tool_result").map(
+    (result): Turn => ({ role: "tool", text: textOf(result.content), toolCalls: [] }),
+  );
+  if (turns.length === partsOf(content).length) return turns;
+  const toolCalls = ofType(content, "tool_use").map(({ name, input }) => ({ name, args: input }));
+  return [...turns, { role, text: textOf(content), toolCalls }];
+}
+
+const anthropic: Wire = {
+  name: "anthropic",
+  read: (body) => ({
+    system: textOf([...partsOf(body.system), ...systemIn(body.messages)]),
+    messages: body.messages.filter((message: Json) => !isSystem(message)).flatMap(anthropicTurns),
+    tools: (body.tools ?? []).map((tool: Json) => tool.name),
+  }),
+  frames({ pieces, tools, usage, finish }, model) {
+    const event = (type: string, fields = {}) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+    const start = (index: number, block: Json) => event("content_block_start", { index, content_block: block });
+    const delta = (index: number, delta: Json) => event("content_block_delta", { index, delta });
+    const stop = (index: number) => event("content_block_stop", { index });
+    const textBlocks = pieces.length > 0 ? 1 : 0;
+    const counted = { input_tokens: usage.input, output_tokens: 0, cache_read_input_tokens: usage.cacheRead };
+    const message = { id: uniqueId("msg"), type: "message", role: "assistant", model, content: [], usage: counted };
+    const reason = finish ? "max_tokens" : tools.length > 0 ? "tool_use" : "end_turn";
+    return {
+      opening: event("message_start", { message }) + (textBlocks ? start(0, { type: "text", text: "" }) : ""),
+      pieces: pieces.map((text) => delta(0, { type: "text_delta", text })),
+      closing: [
+        textBlocks ? stop(0) : "",
+        ...tools.flatMap(({ name, args = {} }, position) => [
+          start(textBlocks + position, { type: "tool_use", id: uniqueId("toolu"), name, input: {} }),
+          delta(textBlocks + position, { type: "input_json_delta", partial_json: JSON.stringify(args) }),
+          stop(textBlocks + position),
+        ]),
+        event("message_delta", { delta: { stop_reason: reason }, usage: { output_tokens: usage.output } }),
+        event("message_stop"),
+      ].join(""),
+    };
+  },
+  error: (status, message) => ({ type: "error", error: { type: ANTHROPIC_ERRORS[status] ?? "api_error", message } }),
+};
+
+export const wires: Record<string, Wire | undefined> = { "/v1/chat/completions": openai, "/v1/messages": anthropic };
