@@ -1,0 +1,9 @@
+// Builds all that the package ships. npm runs it before `pack`, and on an install from a folder or from git.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { installDependencies, root, runOrExit } from "./dependencies.mjs";
+
+installDependencies();
+runOrExit(process.execPath, [join(root, "scripts/build.mjs")]);
+rmSync(join(root, "dist/types"), { recursive: true, force: true });
+runOrExit(join(root, "node_modules/.bin/tsc"), ["--project", "scripts/tsconfig.types.json"]);
