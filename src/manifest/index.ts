@@ -1,0 +1,11 @@
+// The one way in for other code. The CLI loads it as a bundle of its own.
+import { parseManifest } from "./parse.ts";
+import { readSources } from "./sources.ts";
+import type { Environment, Manifest } from "./types.ts";
+
+export { manifestJsonSchema } from "./json-schema.ts";
+export type { Sources } from "./sources.ts";
+export type * from "./types.ts";
+export { parseManifest, readSources };
+
+export const loadManifest = (root: string, env: Environment): Manifest => parseManifest(root, readSources(root), env);

@@ -1,0 +1,54 @@
+import * as z from "zod";
+import { manifestSettings } from "./settings.ts";
+import { type Scalar, type Section, type Shape, section, spellings } from "./shapes.ts";
+
+type JsonSchema = Record<string, unknown>;
+
+const UNSET = { enum: [null, ""] };
+
+const orUnset = (schema: JsonSchema): JsonSchema => ({ anyOf: [schema, UNSET] });
+
+function ofScalar({ schema, verbatim }: Scalar): JsonSchema {
+  const { $schema: _, ...own } = z.toJSONSchema(schema, { io: "input", target: "draft-7" });
+  return verbatim ? { anyOf: [own, { type: "number" }, { type: "boolean" }] } : own;
+}
+
+function ofSection({ settings }: Section): JsonSchema {
+  const properties: Record<string, JsonSchema> = {};
+  const demands: JsonSchema[] = [];
+  for (const [name, setting] of Object.entries(settings)) {
+    const keys = spellings(name, setting);
+    const schema = { description: setting.about, default: setting.default, ...orUnset(ofShape(setting.shape)) };
+    for (const key of keys) properties[key] = schema;
+    if (setting.required) demands.push({ anyOf: keys.map((key) => ({ required: [key] })) });
+  }
+  return { type: "object", properties, additionalProperties: false, ...(demands.length > 0 && { allOf: demands }) };
+}
+
+function ofShape(shape: Shape): JsonSchema {
+  switch (shape.form) {
+    case "scalar":
+      return ofScalar(shape);
+    case "list":
+      return { type: "array", items: ofShape(shape.item) };
+    case "dictionary":
+      return {
+        type: "object",
+        propertyNames: ofScalar(shape.name),
+        additionalProperties: orUnset(ofShape(shape.item)),
+      };
+    case "section":
+      return ofSection(shape);
+    case "anything":
+      return {};
+  }
+}
+
+/** Accepts all that the reader accepts. The reader refuses more, such as a repeated or reserved id. */
+export const manifestJsonSchema = (): JsonSchema => ({
+  $schema: "http://json-schema.org/draft-07/schema#",
+  title: "orchestrator manifest (.pi/claw.jsonc)",
+  allowComments: true,
+  allowTrailingCommas: true,
+  ...ofShape(section(manifestSettings)),
+});

@@ -1,0 +1,15 @@
+// The `${NAME}` notation. `$${` is a literal `${`; any other `$` is itself.
+export const VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*";
+
+const ESCAPE_OR_REFERENCE = new RegExp(String.raw`\$\$\{|\$\{(${VARIABLE_NAME})\}`, "g");
+
+/** False for what a shell would expand but we don't, such as `${NAME:-other}`. */
+export const isWellFormedTemplate = (template: string): boolean =>
+  !template.replace(ESCAPE_OR_REFERENCE, " ").includes("${");
+
+export const hasReference = (template: string): boolean =>
+  [...template.matchAll(ESCAPE_OR_REFERENCE)].some(([, name]) => name !== undefined);
+
+/** One pass: a variable's own value is never expanded. */
+export const substitute = (template: string, lookUp: (name: string) => string): string =>
+  template.replace(ESCAPE_OR_REFERENCE, (_, name?: string) => (name === undefined ? "${" : lookUp(name)));

@@ -1,0 +1,150 @@
+// Every setting, once. Reading, defaults, environment names, the JSON Schema and docs/settings.md follow from here.
+import * as is from "./scalars.ts";
+import { anything, dictionary, list, section, setting } from "./shapes.ts";
+
+export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh"] as const;
+
+/** What Pi, pi-clawa and we keep in `.pi/`. The state folder is ours to fill and wipe, so it must be none of them. */
+const TAKEN_IN_PI_FOLDER = [
+  ...["agent", "extensions", "git", "npm", "prompts", "sessions", "skills", "themes"],
+  ...["settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md"],
+  ...["claw.jsonc", "claw.env", "clawa-memory.sqlite", "pulses.json"],
+];
+
+const ignored = (reason: string) => setting(anything, `Ignored: ${reason}.`, { notice: () => `ignored: ${reason}` });
+
+/** These may stand on a worker, in the environment or in `agents.defaults`. */
+export const agentSettings = {
+  model: setting(is.modelName, "A `modelList` alias, `provider/model`, or a Pi selector such as `sonnet:high`.", {
+    also: ["modelName"],
+    otherwise: "the first of `modelList`, else Pi's",
+  }),
+  thinking: setting(is.oneOf(THINKING_LEVELS), "How much the model reasons.", {
+    otherwise: "the model's `:level`, else Pi's",
+  }),
+  maxChainMessages: setting(
+    is.limit(is.wholeNumber(1)),
+    "How many requests one message may set off between lanes before the rest are held for a person.",
+    { default: 100 },
+  ),
+  outageTimeout: setting(
+    is.limit(is.seconds(0)),
+    "How long a turn waits out a provider's 429 and 5xx answers before it fails. 0 fails at once.",
+    { default: 21600 },
+  ),
+  stallTimeout: setting(is.limit(is.seconds(0.1)), "A model stream silent for this long is dropped and tried again.", {
+    default: 300,
+  }),
+  freezeTimeout: setting(is.limit(is.seconds(2)), "An agent process that answers nothing for this long is restarted.", {
+    default: 30,
+  }),
+};
+
+export const workerSettings = {
+  id: setting(is.workerId, "The name that messages are sent to. Unique, ignoring case.", { required: true }),
+  title: setting(is.line, "The name shown to people.", { otherwise: "the id" }),
+  emoji: setting(is.line, "Shown before the title."),
+  cwd: setting(is.path, "Where the agent works. The folder is created if it is missing.", {
+    also: ["workspace"],
+    required: true,
+  }),
+  enabled: setting(is.flag, "A disabled worker never starts and takes no messages.", { default: true }),
+  autostart: setting(is.flag, "Whether a plain `up` starts it. If not, its first message does.", { default: true }),
+  description: setting(is.text, "What it is for. Other lanes see this in their roster."),
+  instructions: setting(is.text, "Added to its system prompt, so it outlives compaction."),
+  startupPrompt: setting(is.text, "Starts a turn when a person starts the lane, but not after a crash.", {
+    also: ["initialPrompt"],
+  }),
+  reportMode: setting(
+    is.oneOf(["auto", "explicit", "off"]),
+    "Which turns become reports to `main`: all, those whose text opens with `[CLAWAS]`, or none.",
+    { default: "auto" },
+  ),
+  extensions: setting(
+    list(is.path),
+    "Pi extensions to load: paths, or Pi's `builtin:`, `npm:`, `git:` and URL sources.",
+  ),
+  env: setting(dictionary(is.variableName, is.variableValue), "Variables added to the lane's environment."),
+  discordEnabled: setting(is.flag, "Checked, but without effect: there is no Discord bridge.", {
+    default: false,
+    notice: (on) => on && "has no effect: there is no Discord bridge",
+  }),
+  fastMode: ignored("pi-clawa's fast mode is not supported"),
+  ...agentSettings,
+};
+
+export const fleetSettings = {
+  baseDir: setting(is.path, "The parent of new workers' homes. It does not change how `cwd` is read.", {
+    default: "clawas",
+  }),
+  tmuxSession: setting(is.sessionName, "The session's name on the project's own tmux server.", { default: "clawas" }),
+  workers: setting(list(section(workerSettings)), "The agents. Each also takes the agent settings."),
+};
+
+export const clawaSettings = {
+  humanName: setting(is.line, "What agents call the person.", { default: "human" }),
+  mainClawName: setting(is.line, "What agents call the main agent.", { default: "Clawa" }),
+  clawasName: setting(is.line, "The name of the fleet.", { default: "Clawas" }),
+  workerSessionPrefix: setting(is.line, "Pi sessions are named `<prefix> / <title>`.", { default: "Clawas" }),
+  controlPlaneDir: setting(is.folderName(TAKEN_IN_PI_FOLDER), "The state folder, inside `.pi/`.", {
+    default: "clawas",
+  }),
+  controlSocketDir: setting(is.folderName(), "The last folder in the socket's path.", { default: "clawas-control" }),
+  memoryPass: setting(
+    section({
+      enabled: setting(is.flag, "Whether an agent saves memories before its context fills.", { default: true }),
+      triggerPercent: setting(is.wholeNumber(1, 99), "How full the context is by then.", { default: 90 }),
+    }),
+    "Checked, but without effect: there is no memory pass.",
+    {
+      notice: ({ enabled, triggerPercent }) =>
+        (enabled ?? triggerPercent !== undefined) && "has no effect: there is no memory pass",
+    },
+  ),
+  compaction: ignored("Pi alone compacts"),
+  contextManagement: ignored("Pi alone manages the context"),
+};
+
+const providerSettings = {
+  apiKey: setting(is.apiKey, "The provider's key.", { otherwise: "`<PROVIDER>_API_KEY`, else your Pi login" }),
+  apiBase: setting(is.apiBase, "The provider's address.", { otherwise: "the one that Pi knows" }),
+};
+
+const costSettings = {
+  input: setting(is.dollars, "Prompt tokens.", { required: true }),
+  output: setting(is.dollars, "Completion tokens.", { required: true }),
+  cacheRead: setting(is.dollars, "Prompt tokens read from the provider's cache.", { otherwise: "as `input`" }),
+  cacheWrite: setting(is.dollars, "Prompt tokens written to the provider's cache.", { otherwise: "as `input`" }),
+};
+
+export const modelEntrySettings = {
+  modelName: setting(is.modelName, "The alias. Entries that share one take turns and stand in for each other.", {
+    required: true,
+  }),
+  model: setting(is.modelName, "`provider/model`. Without a slash, it is an `openai` model.", { required: true }),
+  apiKey: setting(is.apiKey, "The key for this entry.", { otherwise: "the provider's" }),
+  apiBase: setting(is.apiBase, "The address for this entry.", { otherwise: "the provider's" }),
+  contextWindow: setting(is.wholeNumber(1), "The model's context, in tokens.", {
+    otherwise: "Pi's figure, else 128000",
+  }),
+  images: setting(is.flag, "Whether the model takes images.", { otherwise: "what Pi knows" }),
+  cost: setting(section(costSettings), "Prices, in dollars per million tokens.", { otherwise: "Pi's prices" }),
+};
+
+export const manifestSettings = {
+  $schema: setting(is.line, "For editors: where the output of `orchestrator config schema` is saved."),
+  bootstrapped: setting(is.flag, "pi-clawa's mark that first-run set-up is done. `false` only gives a notice.", {
+    notice: (done) => !done && "first-run set-up is not available; workers start as they are written here",
+  }),
+  clawas: setting(section(fleetSettings), "The fleet."),
+  clawa: setting(section(clawaSettings), "Names and folders."),
+  agents: setting(
+    section({ defaults: setting(section(agentSettings), "Agent settings for every worker.") }),
+    "What workers share.",
+  ),
+  providers: setting(
+    dictionary(is.providerName, section(providerSettings)),
+    "Keys and addresses, by provider. `gemini` is Pi's `google`.",
+  ),
+  modelList: setting(list(section(modelEntrySettings)), "Models under names of your own."),
+};
