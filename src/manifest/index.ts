@@ -5,6 +5,7 @@ import type { Environment, Manifest } from "./types.ts";
 
 export { manifestJsonSchema } from "./json-schema.ts";
 export type { Sources } from "./sources.ts";
+export { type CreatedManifest, createManifest } from "./starter/create.ts";
 export type * from "./types.ts";
 export { parseManifest, readSources };
 
