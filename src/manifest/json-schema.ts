@@ -15,14 +15,23 @@ function ofScalar({ schema, verbatim }: Scalar): JsonSchema {
 
 function ofSection({ settings }: Section): JsonSchema {
   const properties: Record<string, JsonSchema> = {};
-  const demands: JsonSchema[] = [];
+  const required: string[] = [];
+  const eitherName: JsonSchema[] = [];
   for (const [name, setting] of Object.entries(settings)) {
     const keys = spellings(name, setting);
     const schema = { description: setting.about, default: setting.default, ...orUnset(ofShape(setting.shape)) };
     for (const key of keys) properties[key] = schema;
-    if (setting.required) demands.push({ anyOf: keys.map((key) => ({ required: [key] })) });
+    if (!setting.required) continue;
+    if (keys.length === 1) required.push(name);
+    else eitherName.push({ anyOf: keys.map((key) => ({ required: [key] })) });
   }
-  return { type: "object", properties, additionalProperties: false, ...(demands.length > 0 && { allOf: demands }) };
+  return {
+    type: "object",
+    properties,
+    additionalProperties: false,
+    ...(required.length > 0 && { required }),
+    ...(eitherName.length > 0 && { allOf: eitherName }),
+  };
 }
 
 function ofShape(shape: Shape): JsonSchema {

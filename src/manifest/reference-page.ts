@@ -12,9 +12,9 @@ function table(header: string[], rows: string[][]): string {
 }
 
 function valuesOf(shape: Shape): string {
-  if (shape.form === "section") return "see below";
-  if (shape.form === "list") return `a list; each: ${valuesOf(shape.item)}`;
-  if (shape.form === "dictionary") return `names (${shape.name.allowed}), each with: ${valuesOf(shape.item)}`;
+  if (shape.form === "section") return "an object (see below)";
+  if (shape.form === "list") return `a list, each item ${valuesOf(shape.item)}`;
+  if (shape.form === "dictionary") return `an object, each value ${valuesOf(shape.item)}`;
   // A bare pair of dollar signs would be set as mathematics.
   return allowedBy(shape).replace(/\$+\{(NAME\})?/g, code);
 }

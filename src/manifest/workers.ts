@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { nearNames } from "../system/near-names.ts";
 import { type Access, keysForPi, resolveEndpoint, withoutUnset } from "./endpoints.ts";
 import { type Findings, quoted } from "./findings.ts";
 import { findTargets } from "./models.ts";
@@ -46,6 +47,18 @@ function expandEnv(templates: Map<string, string> | undefined, needs: Needs): Ma
   return env;
 }
 
+/** Pi matches selectors loosely, so a misspelt alias could run some other model without a word. */
+function warnOfNearAlias(selector: string, { modelList, findings }: Surroundings): void {
+  const [alias] = nearNames(
+    selector,
+    modelList.map(({ modelName }) => modelName),
+  );
+  if (!alias) return;
+  findings.generalNotice(
+    `model ${quoted(selector)} is not in modelList, so Pi picks it; did you mean ${quoted(alias)}?`,
+  );
+}
+
 /** The result holds only what this worker uses, in a fixed order: a lane restarts when its result changes. */
 export function resolveWorker(given: Given<typeof workerSettings>, around: Surroundings): Worker {
   const own = fill(workerSettings, given);
@@ -55,6 +68,7 @@ export function resolveWorker(given: Given<typeof workerSettings>, around: Surro
 
   const name = named ?? around.modelList[0]?.modelName;
   const targets = name ? findTargets(name, around.modelList) : [];
+  if (name && targets.length === 0) warnOfNearAlias(name, around);
   const endpoints = targets.map((target) => resolveEndpoint(target, around, ownEnv, needs));
   const pickedByPi: ModelChoice = name ? { kind: "selector", selector: name } : { kind: "default" };
   const env = new Map([...(endpoints.length > 0 ? [] : keysForPi(around)), ...ownEnv]);
