@@ -32,6 +32,6 @@ export function installDependencies() {
   const local = ["--global=false", "--location=project", `--prefix=${root}`, "--include=dev", "--dry-run=false"];
   // No package here needs an install script, and ours would build a second time. The engine warnings are about
   // Pi, which runs under another Node.
-  const quiet = ["--ignore-scripts", "--loglevel=error", "--no-audit", "--no-fund"];
+  const quiet = ["--ignore-scripts", "--json=false", "--loglevel=error", "--no-audit", "--no-fund"];
   runOrExit("npm", ["ci", ...local, ...quiet], { stdio: ["ignore", process.stderr, "inherit"] });
 }
