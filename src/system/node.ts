@@ -16,15 +16,10 @@ const LOCK_PAUSE_MS = 100;
  * block while one is installed. Throws a `Failure` that says what to install.
  */
 export function findNode(): string {
-  return installedNode() ?? install(cachedPrefix());
-}
-
-/** As `findNode`, but never installs. */
-export function installedNode(): string | undefined {
   if (isNewEnough(process.versions.node)) return process.execPath;
   if (process.env.ORCHESTRATOR_NODE) return checked(process.env.ORCHESTRATOR_NODE);
-  const cached = nodeIn(cachedPrefix());
-  return existsSync(cached) ? cached : undefined;
+  const prefix = cachedPrefix();
+  return existsSync(nodeIn(prefix)) ? nodeIn(prefix) : install(prefix);
 }
 
 function isNewEnough(version: string): boolean {
