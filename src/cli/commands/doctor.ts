@@ -1,0 +1,57 @@
+import { loadManifest } from "../../manifest/index.ts";
+import { Code, messageOf } from "../../system/failure.ts";
+import { findNode } from "../../system/node.ts";
+import { findProjectRoot, manifestPath } from "../../system/project.ts";
+import { plural } from "../../system/text.ts";
+import type { Run } from "../command.ts";
+import { type Check, type Finding, fault, ok, warning } from "../doctor/check.ts";
+import { checkFleet } from "../doctor/fleet.ts";
+import { PiProbe } from "../doctor/pi.ts";
+import { checkTmux } from "../doctor/tmux.ts";
+import { checkWorker } from "../doctor/worker.ts";
+import { printJson, printTable, say } from "../output.ts";
+
+const COLOURS = { ok: "green", warning: "yellow", fault: "red" } as const;
+
+/** Goes on past each fault, and leaves out only the checks that depend on what is broken. */
+async function examine(folder: string): Promise<Check[]> {
+  const checks: Check[] = [];
+  const add = (name: string, ...findings: Finding[]) => checks.push(...findings.map((found) => ({ name, ...found })));
+  function attempt<Value>(name: string, get: () => Value): Value | undefined {
+    try {
+      return get();
+    } catch (error) {
+      add(name, fault(messageOf(error)));
+      return undefined;
+    }
+  }
+
+  const node = attempt("node", findNode);
+  if (node) add("node", ok(`commands run on Node ${process.versions.node}, and lanes on ${node}`));
+  add("tmux", checkTmux());
+  const root = attempt("manifest", () => findProjectRoot(folder));
+  if (!root) return checks;
+
+  const manifest = attempt("manifest", () => loadManifest(root, process.env));
+  if (manifest) {
+    add("manifest", ok(`${manifestPath(root)} is valid`), ...manifest.notices.map(warning));
+    const pi = node ? new PiProbe(node) : undefined;
+    for (const worker of manifest.workers) {
+      if (worker.enabled) add(`worker ${worker.id}`, ...(await checkWorker(worker, pi)));
+    }
+  }
+  add("fleet", ...(await checkFleet(root)));
+  return checks;
+}
+
+export const run: Run = async ({ folder, options }) => {
+  const checks = await examine(folder);
+  const faults = checks.filter(({ status }) => status === "fault").length;
+  if (options.json) {
+    printJson({ ok: faults === 0, checks });
+  } else {
+    printTable(checks.map(({ name, status, detail }) => [[status, COLOURS[status]], name, detail]));
+    say(faults === 0 ? "No faults. No model was asked, so a key may still be wrong." : `${plural(faults, "fault")}.`);
+  }
+  return faults === 0 ? undefined : Code.failed;
+};

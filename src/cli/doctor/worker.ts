@@ -1,0 +1,88 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname, isAbsolute } from "node:path";
+import { keyVariable } from "../../manifest/providers.ts";
+import type { Endpoint, Worker } from "../../manifest/types.ts";
+import { messageOf } from "../../system/failure.ts";
+import { type Finding, fault, ok, warning } from "./check.ts";
+import type { PiProbe, PiView } from "./pi.ts";
+
+const LOG_IN = "log in to Pi";
+
+/** With no `pi`, as when there is no Node to run it, what only Pi can tell is left out. */
+export async function checkWorker(worker: Worker, pi: PiProbe | undefined): Promise<Finding[]> {
+  const findings = [checkFolder(worker.cwd)];
+  if (worker.problem) return [...findings, fault(worker.problem)];
+  if (!pi) return findings;
+  try {
+    return [...findings, ...(await checkExtensions(worker, pi)), ...(await checkModel(worker, pi))];
+  } catch (error) {
+    return [...findings, fault(messageOf(error))];
+  }
+}
+
+function checkFolder(cwd: string): Finding {
+  let nearest = cwd;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  if (!statSync(nearest).isDirectory())
+    return fault(`${nearest} is not a folder. Move it, or change the worker's cwd.`);
+  try {
+    accessSync(nearest, constants.X_OK | (nearest === cwd ? constants.R_OK : constants.W_OK));
+    return ok(nearest === cwd ? `works in ${cwd}` : `will work in ${cwd}, which \`up\` makes`);
+  } catch {
+    return fault(`You have too few rights in ${nearest}. Change them, or the worker's cwd.`);
+  }
+}
+
+async function checkExtensions(worker: Worker, pi: PiProbe): Promise<Finding[]> {
+  const files = worker.extensions.filter(isAbsolute);
+  if (files.length === 0) return [];
+  const { errors } = await pi.view(worker);
+  if (errors.length === 0) return [ok(`loads ${files.join(", ")}`)];
+  return errors.map((error) => fault(`${error}\nMend the extension, or take it out of the worker's extensions.`));
+}
+
+async function checkModel(worker: Worker, pi: PiProbe): Promise<Finding[]> {
+  const { model } = worker;
+  if (model.kind === "endpoints") return Promise.all(model.endpoints.map((one) => checkEndpoint(one, worker, pi)));
+  const { models } = await pi.view(worker);
+  const mend = `Put a key in .pi/claw.env, ${LOG_IN}, or name a provider/model such as demo/echo.`;
+  if (model.kind === "default") {
+    return [models.length > 0 ? ok("uses Pi's default model") : fault(`No model is named, and Pi has no key. ${mend}`)];
+  }
+  return [
+    selects(model.selector, models)
+      ? ok(`Pi has a key for a model that matches "${model.selector}"`)
+      : fault(`No model that Pi has a key for matches "${model.selector}". ${mend}`),
+  ];
+}
+
+/** Pi looks for the selector, less any thinking level, in ids and in names, which differ in punctuation. */
+function selects(selector: string, models: PiView["models"]): boolean {
+  const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const wanted = letters(selector.replace(/:[a-z]+$/, ""));
+  return models.some(({ id }) => letters(id).includes(wanted));
+}
+
+async function checkEndpoint(endpoint: Endpoint, worker: Worker, pi: PiProbe): Promise<Finding> {
+  const { provider, id, apiKey, apiBase } = endpoint;
+  const name = `${provider}/${id}`;
+  if (provider === "demo") {
+    return id === "echo" ? ok(`${name} is built in`) : fault(`There is no ${name}. The demo model is demo/echo.`);
+  }
+  // A server of the user's own may want no key. Another vendor's client does, whatever its address.
+  if (apiBase && (apiKey || provider === "local" || provider === "openai" || !(await pi.knows(provider)))) {
+    // The host alone, since the rest of a URL may hold a secret.
+    return ok(`${name} is at ${new URL(apiBase).host}`);
+  }
+
+  const offered = (await pi.view(worker)).models.filter((model) => model.provider === provider);
+  if (offered.length === 0) {
+    if (!(await pi.knows(provider))) {
+      return fault(`Pi knows no provider "${provider}". Correct ${name}, or set providers.${provider}.apiBase.`);
+    }
+    if (!apiKey) return fault(`${name} has no key. Put ${keyVariable(provider)} in .pi/claw.env, or ${LOG_IN}.`);
+  } else if (!offered.some((model) => model.id === id)) {
+    return warning(`${name} is not in Pi's catalogue, and is asked for as written. Check its spelling.`);
+  }
+  return ok(`${name} has ${apiKey ? "a key" : "a key or login through Pi"}`);
+}
