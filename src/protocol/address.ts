@@ -25,3 +25,6 @@ export function readAddress(root: string): Address | undefined {
     throw error;
   }
 }
+
+/** Names a lane in the environment of all that it starts, so that nothing of it outlives it. */
+export const LANE_MARKER = "ORCHESTRATOR_LANE";

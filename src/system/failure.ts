@@ -5,12 +5,16 @@ export type Code = (typeof Code)[keyof typeof Code];
 /** An expected error. Its message is for the user: what happened, where, and what to do. */
 export class Failure extends Error {
   readonly code: Code;
+  readonly isFailure = true;
 
   constructor(message: string, code: Code = Code.failed) {
     super(message);
     this.code = code;
   }
 }
+
+/** Unlike `instanceof`, this also knows a failure from another bundle. */
+export const isFailure = (error: unknown): error is Failure => error instanceof Error && "isFailure" in error;
 
 export const badInput = (message: string): Failure => new Failure(message, Code.badInput);
 

@@ -1,0 +1,100 @@
+// What passes between the supervisor and a lane. It is the same for every engine.
+import * as z from "zod";
+import type { Hello } from "./methods.ts";
+
+const activity = z.object({
+  busy: z.boolean(),
+  /** What it is busy with, if more than waiting for the model. */
+  doing: z.string().nullable(),
+  /** The title of a dialog that waits for a person. */
+  dialog: z.string().nullable(),
+  outage: z.object({ until: z.number(), cause: z.string() }).nullable(),
+  /** The delivery for which this process has finished a round of tool calls. */
+  progressOn: z.string().nullable(),
+  model: z.string().nullable(),
+  contextWindow: z.number().nullable(),
+  contextPercent: z.number().nullable(),
+});
+
+const outcome = z.discriminatedUnion("state", [
+  z.object({
+    state: z.literal("done"),
+    reply: z.string(),
+    cutOffBy: z.string().nullable(),
+    toolsUsed: z.array(z.string()),
+  }),
+  z.object({ state: z.enum(["failed", "cancelled"]), error: z.string() }),
+]);
+
+/** The delivery that a turn serves, or for a prompt typed in the pane an id of the lane's own making. */
+const turn = z.string().min(1);
+
+/** A lane repeats each request until it is answered, so each one is harmless the second time. */
+export const laneParams = {
+  "lane.ready": z.object({ transcript: z.string(), activity }),
+  "lane.activity": activity,
+  "lane.turnEnded": z.object({ turn, delivery: z.string().nullable(), outcome }),
+  "lane.tool": z.object({ turn, key: z.string(), name: z.string(), args: z.unknown() }),
+  "lane.usage": z.object({
+    key: z.string(),
+    model: z.string(),
+    input: z.number(),
+    output: z.number(),
+    cost: z.number(),
+  }),
+  "lane.cannotStart": z.object({ reason: z.string() }),
+};
+
+export type LaneMethod = keyof typeof laneParams;
+export type LaneParams<M extends LaneMethod> = z.infer<(typeof laneParams)[M]>;
+export type Activity = z.infer<typeof activity>;
+export type Outcome = z.infer<typeof outcome>;
+
+export interface ToolDescription {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: object;
+}
+
+/** The answer to a lane's `hello`. Settings travel here, so that keys touch neither argv nor the environment. */
+export interface LaneHello<Settings> extends Hello {
+  settings: Settings;
+  transcript: string;
+  tools: ToolDescription[];
+}
+
+/** What a lane is told about itself. It can change without a restart. */
+export interface Briefing {
+  sessionName: string;
+  /** For the system prompt: identity, instructions and the roster. */
+  text: string;
+  /** Its requests to other lanes that are still open, for when compaction has taken them out of view. */
+  openRequests: string;
+}
+
+export interface Delivery {
+  /** Names one attempt at one message. It is stored in the transcript beside the text. */
+  id: string;
+  text: string;
+  steer: boolean;
+  fresh: boolean;
+  /** Set when the message keeps crashing the lane: unless it is already answered, it must fail with this error. */
+  giveUp: string | null;
+}
+
+/** All that a lane should be working on, oldest first. Whatever it runs that is not here has been cancelled. */
+export interface Assignment {
+  transcript: string;
+  deliveries: Delivery[];
+}
+
+/** What the supervisor asks of a lane. */
+export interface LaneCommands {
+  brief: Briefing;
+  assign: Assignment;
+  interrupt: object;
+  /** Ends the wait for a provider early. */
+  retryNow: object;
+  ping: object;
+}

@@ -1,0 +1,54 @@
+import type { Database } from "./database.ts";
+
+/** Lets a reader sleep until something that it cares about has been committed. A topic is any string. */
+export class Changes {
+  readonly #db: Database;
+  readonly #sleepers = new Map<string, Set<() => void>>();
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  announce(topic: string): void {
+    this.#db.afterBatch(() => {
+      for (const wake of this.#sleepers.get(topic) ?? []) wake();
+    });
+  }
+
+  /** Resolves with the first thing that `look` finds. It looks now, and again after each change to a topic. */
+  async until<Found>(topics: string[], look: () => Found | undefined, signal?: AbortSignal): Promise<Found> {
+    for (;;) {
+      signal?.throwIfAborted();
+      this.#db.flush();
+      const found = look();
+      if (found !== undefined) return found;
+      await this.next(topics, signal);
+    }
+  }
+
+  /** Resolves at the next change to one of the topics. */
+  next(topics: string[], signal?: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = () => {
+        for (const topic of topics) {
+          const sleepers = this.#sleepers.get(topic);
+          sleepers?.delete(wake);
+          if (sleepers?.size === 0) this.#sleepers.delete(topic);
+        }
+        signal?.removeEventListener("abort", wake);
+        resolve();
+      };
+      for (const topic of topics) this.#sleepers.set(topic, (this.#sleepers.get(topic) ?? new Set()).add(wake));
+      signal?.addEventListener("abort", wake);
+    });
+  }
+}
+
+export const Topic = {
+  events: "events",
+  /** Any lane's state. */
+  lanes: "lanes",
+  /** Mail has begun or ceased to wait on something other than work. */
+  obstacles: "obstacles",
+  chain: (id: string) => `chain ${id}`,
+};

@@ -1,0 +1,145 @@
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { errnoOf, Failure, messageOf } from "../system/failure.ts";
+import { migrate } from "./migrations.ts";
+
+const WAL_LIMIT_BYTES = 8 * 1024 * 1024;
+
+/** The database could not take a write. Nothing of that write was kept. */
+export class StorageFailure extends Failure {}
+
+/** Told how a batch ended. It must not write. */
+type Settled = (failure: StorageFailure | undefined) => void;
+
+/**
+ * SQLite with group commit. All writes of one turn of the event loop share a transaction and so one fsync.
+ * Whatever tells the outside world about a write goes through `afterBatch` or `durable`.
+ */
+export class Database {
+  readonly #db: DatabaseSync;
+  readonly #path: string;
+  readonly #statements = new Map<string, StatementSync>();
+  #batch: Settled[] | undefined;
+  #depth = 0;
+  #changed = false;
+  /** Why the latest write failed, until one succeeds. */
+  trouble: string | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+    try {
+      this.#db = new DatabaseSync(path, { timeout: 2000 });
+      migrate(this.#db, path);
+      this.#db.exec(
+        `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`,
+      );
+    } catch (error) {
+      throw error instanceof Failure ? error : new Failure(`Can't open ${path}: ${messageOf(error)}.`);
+    }
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  iterate<Row>(sql: string, ...values: SQLInputValue[]): Iterable<Row> {
+    return this.#prepare(sql).iterate(...values) as Iterable<Row>;
+  }
+
+  /** Only inside `write`. Gives the number of rows changed. */
+  run(sql: string, ...values: SQLInputValue[]): number {
+    const changes = Number(this.#prepare(sql).run(...values).changes);
+    this.#changed ||= changes > 0;
+    return changes;
+  }
+
+  /** Applies `change` whole or not at all. It is not on disk yet when this returns. Calls may nest. */
+  write<Result>(change: () => Result): Result {
+    this.#depth++;
+    try {
+      if (!this.#batch) this.#begin();
+      this.#prepare("SAVEPOINT change").run();
+      const result = change();
+      this.#prepare("RELEASE change").run();
+      return result;
+    } catch (error) {
+      const failure = errnoOf(error) === "ERR_SQLITE_ERROR" ? this.#failure(error) : undefined;
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK TO change; RELEASE change");
+      // A full disk can make SQLite roll back the whole transaction by itself.
+      else if (failure) this.#settle(failure);
+      throw failure ?? error;
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  /** For a change that nobody waits on, and that a later sweep makes again if storage fails now. */
+  attempt(change: () => void): void {
+    try {
+      this.write(change);
+    } catch (error) {
+      // Inside another write, the failure is that write's too.
+      if (this.#depth > 0 || !(error instanceof StorageFailure)) throw error;
+    }
+  }
+
+  /** Runs `settled` once the writes so far are on disk or lost; at once if there are none. */
+  afterBatch(settled: Settled): void {
+    if (this.#batch) this.#batch.push(settled);
+    else settled(undefined);
+  }
+
+  /** Resolves once the writes so far are on disk. */
+  durable(): Promise<void> {
+    return new Promise((resolve, reject) => this.afterBatch((failure) => (failure ? reject(failure) : resolve())));
+  }
+
+  /** Commits now. A reader calls this first, so that it never shows what might yet be lost. */
+  flush(): void {
+    if (!this.#batch) return;
+    try {
+      this.#prepare("COMMIT").run();
+    } catch (error) {
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
+      this.#settle(this.#failure(error));
+      return;
+    }
+    if (this.#changed) this.trouble = undefined;
+    this.#settle(undefined);
+  }
+
+  close(): void {
+    this.flush();
+    this.#db.close();
+  }
+
+  #begin(): void {
+    this.#prepare("BEGIN IMMEDIATE").run();
+    this.#batch = [];
+    this.#changed = false;
+    setImmediate(() => this.flush());
+  }
+
+  #settle(failure: StorageFailure | undefined): void {
+    const waiting = this.#batch ?? [];
+    this.#batch = undefined;
+    for (const settled of waiting) settled(failure);
+  }
+
+  #failure(cause: unknown): StorageFailure {
+    this.trouble = `Can't write to ${this.#path}: ${messageOf(cause)}.`;
+    return new StorageFailure(`${this.trouble} Nothing was accepted. Free some space there and try again.`);
+  }
+
+  #prepare(sql: string): StatementSync {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#db.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+}

@@ -1,0 +1,33 @@
+import type { ProcessId } from "../system/processes.ts";
+import type { Database } from "./database.ts";
+
+interface FactTypes {
+  /** The project that the recorded processes belong to. It differs after the folder is copied or moved. */
+  root: string;
+  /** True from the moment `down` is asked for until it is done. */
+  closing: boolean;
+  tmuxServer: ProcessId;
+  /** The person's answers on loading a folder's own Pi settings, by folder. */
+  trust: Record<string, boolean>;
+}
+
+/** Single values about the fleet as a whole. */
+export class Facts {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  get<Name extends keyof FactTypes>(name: Name): FactTypes[Name] | undefined {
+    const row = this.#db.get<{ value: string }>("SELECT value FROM facts WHERE name = ?", name);
+    return row && JSON.parse(row.value);
+  }
+
+  set<Name extends keyof FactTypes>(name: Name, value: FactTypes[Name] | undefined): void {
+    this.#db.attempt(() => {
+      if (value === undefined) this.#db.run("DELETE FROM facts WHERE name = ?", name);
+      else this.#db.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, JSON.stringify(value));
+    });
+  }
+}

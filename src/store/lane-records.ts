@@ -1,0 +1,38 @@
+import type { Database } from "./database.ts";
+
+interface LaneRow {
+  id: string;
+  /** The lane's state machine, as JSON. */
+  life: string | null;
+  /** The current conversation, as the engine names it. */
+  transcript: string | null;
+  /** Messages that have failed in a row. */
+  failures: number;
+}
+
+type Column = Exclude<keyof LaneRow, "id">;
+
+/** What is remembered about each lane. */
+export class LaneRecords {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  all(): LaneRow[] {
+    return this.#db.all("SELECT * FROM lanes");
+  }
+
+  get(id: string): Pick<LaneRow, "transcript" | "failures"> {
+    return this.#db.get("SELECT transcript, failures FROM lanes WHERE id = ?", id) ?? { transcript: null, failures: 0 };
+  }
+
+  set<C extends Column>(id: string, column: C, value: LaneRow[C]): void {
+    this.#db.run(
+      `INSERT INTO lanes (id, ${column}) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET ${column} = ?2 WHERE ${column} IS NOT ?2`,
+      id,
+      value,
+    );
+  }
+}

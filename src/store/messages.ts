@@ -1,0 +1,201 @@
+import type { Message, MessageState, Page } from "../protocol/methods.ts";
+import type { Database } from "./database.ts";
+import { newId } from "./ids.ts";
+import { PAGE_ROWS, takePage } from "./paging.ts";
+
+export interface MessageRow {
+  seq: number;
+  id: string;
+  /** An `outcome` tells a lane how its own request ended. A `startup` prompt goes ahead of the queue. */
+  kind: "request" | "outcome" | "startup";
+  sender: string;
+  recipient: string;
+  chain: string;
+  /** Makes a repeat harmless. It is unique for each sender and recipient. */
+  key: string | null;
+  steer: 0 | 1;
+  fresh: 0 | 1;
+  state: MessageState;
+  /** Raised by `retry`. */
+  attempt: number;
+  /** Deaths of its lane since it last made progress. */
+  crashes: number;
+  createdAt: number;
+  cutOffBy: string | null;
+  error: string | null;
+  reply: string | null;
+  text: string;
+}
+
+export type NewMessage = Pick<MessageRow, "kind" | "sender" | "recipient" | "text"> & {
+  /** Without one, the message starts a chain. */
+  chain?: string;
+  key?: string;
+  steer?: boolean;
+  fresh?: boolean;
+};
+
+export type Ending = Pick<MessageRow, "state"> & Partial<Pick<MessageRow, "reply" | "cutOffBy" | "error">>;
+
+const OPEN = "state IN ('queued', 'held', 'running')";
+
+export const isOpen = ({ state }: Pick<MessageRow, "state">): boolean =>
+  state === "queued" || state === "held" || state === "running";
+
+export const publicMessage = (row: MessageRow): Message => ({
+  id: row.id,
+  from: row.sender,
+  to: row.recipient,
+  text: row.text,
+  state: row.state,
+  reply: row.reply,
+  cutOffBy: row.cutOffBy,
+  error: row.error,
+  chain: row.chain,
+  at: new Date(row.createdAt).toISOString(),
+});
+
+/** Every message, from `send` to its outcome. The rules for moving between states are the supervisor's. */
+export class Messages {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add(message: NewMessage, state: "queued" | "held"): MessageRow {
+    const id = newId();
+    return this.#db.get(
+      `INSERT INTO messages (id, kind, sender, recipient, chain, key, steer, fresh, state, createdAt, text)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+      id,
+      message.kind,
+      message.sender,
+      message.recipient,
+      message.chain ?? id,
+      message.key ?? null,
+      Number(message.steer ?? false),
+      Number(message.fresh ?? false),
+      state,
+      Date.now(),
+      message.text,
+    ) as MessageRow;
+  }
+
+  move(id: string, state: "queued" | "running"): void {
+    this.#db.run("UPDATE messages SET state = ? WHERE id = ?", state, id);
+  }
+
+  end(id: string, { state, reply = null, cutOffBy = null, error = null }: Ending): void {
+    const sql = "UPDATE messages SET state = ?, reply = ?, cutOffBy = ?, error = ?, endedAt = ? WHERE id = ?";
+    this.#db.run(sql, state, reply, cutOffBy, error, Date.now(), id);
+  }
+
+  reopen(id: string): void {
+    this.#db.run(
+      `UPDATE messages SET state = 'queued', attempt = attempt + 1, crashes = 0, error = NULL, endedAt = NULL
+       WHERE id = ?`,
+      id,
+    );
+  }
+
+  countCrash(recipient: string): void {
+    this.#db.run("UPDATE messages SET crashes = crashes + 1 WHERE state = 'running' AND recipient = ?", recipient);
+  }
+
+  forgetCrashes(recipient: string): void {
+    this.#db.run(
+      "UPDATE messages SET crashes = 0 WHERE state = 'running' AND recipient = ? AND crashes > 0",
+      recipient,
+    );
+  }
+
+  get(id: string): MessageRow | undefined {
+    return this.#first("id = ?", id);
+  }
+
+  withKey(sender: string, recipient: string, key: string): MessageRow | undefined {
+    return this.#first("sender = ? AND recipient = ? AND key = ?", sender, recipient, key);
+  }
+
+  next(recipient: string): MessageRow | undefined {
+    return this.#first("state = 'queued' AND recipient = ? ORDER BY kind != 'startup', seq", recipient);
+  }
+
+  steers(recipient: string): MessageRow[] {
+    const sql =
+      "SELECT * FROM messages INDEXED BY messages_steering WHERE steer AND state = 'queued' AND recipient = ?";
+    return this.#db.all(sql, recipient);
+  }
+
+  /** The message that started the turn comes first, then its steers. */
+  running(recipient: string): MessageRow[] {
+    return this.#where("state = 'running' AND recipient = ? ORDER BY steer, seq", recipient);
+  }
+
+  /** Kept by triggers, so it costs the same however long the queue is. */
+  count(recipient: string, state: MessageState): number {
+    const sql = "SELECT count FROM message_counts WHERE recipient = ? AND state = ?";
+    return this.#db.get<{ count: number }>(sql, recipient, state)?.count ?? 0;
+  }
+
+  hasOpenStartup(recipient: string): boolean {
+    return this.#first(`${OPEN} AND recipient = ? AND (kind != 'startup') = 0`, recipient) !== undefined;
+  }
+
+  latestFailure(recipient: string): MessageRow | undefined {
+    return this.#first("state = 'failed' AND recipient = ? ORDER BY endedAt DESC", recipient);
+  }
+
+  failed(): MessageRow[] {
+    return this.#where("state = 'failed' ORDER BY seq");
+  }
+
+  /** A lane's own requests that have not ended. */
+  awaitedBy(sender: string): MessageRow[] {
+    return this.#where(`sender = ? AND ${OPEN} AND kind = 'request' ORDER BY seq LIMIT 20`, sender);
+  }
+
+  /** The held mail of each chain in which this worker has some, sent or to be received. */
+  heldAround(worker: string): MessageRow[] {
+    return this.#where(
+      `state = 'held' AND chain IN (SELECT chain FROM messages WHERE state = 'held' AND ?1 IN (sender, recipient))
+       ORDER BY seq`,
+      worker,
+    );
+  }
+
+  openInChain(chain: string): Pick<MessageRow, "recipient" | "state">[] {
+    return this.#db.all(`SELECT DISTINCT recipient, state FROM messages WHERE chain = ? AND ${OPEN}`, chain);
+  }
+
+  inChain(chain: string): MessageRow[] {
+    return this.#where("chain = ? ORDER BY endedAt, seq", chain);
+  }
+
+  /** Requests that a chain has made since it began or was last resumed. */
+  chainRequests(chain: string): number {
+    const row = this.#db.get<{ requests: number }>("SELECT requests FROM chains WHERE id = ?", chain);
+    // A chain has no row until a lane adds to it; the prompt that began it is its first request.
+    return row?.requests ?? 1;
+  }
+
+  setChainRequests(chain: string, requests: number): void {
+    this.#db.run("INSERT OR REPLACE INTO chains VALUES (?, ?)", chain, requests);
+  }
+
+  page({ worker, all, after = 0 }: { worker?: string; all?: boolean; after?: number }): Page<MessageRow> {
+    const source = all ? "messages WHERE" : `messages INDEXED BY messages_by_state WHERE ${OPEN} AND`;
+    const seqs = `SELECT seq FROM ${source} seq > ?1 AND (?2 IS NULL OR recipient = ?2)`;
+    const sql = `SELECT * FROM messages WHERE seq IN (${seqs} ORDER BY seq LIMIT ${PAGE_ROWS + 1}) ORDER BY seq`;
+    return takePage(this.#db.iterate<MessageRow>(sql, after, worker ?? null), after);
+  }
+
+  #first(clause: string, ...values: string[]): MessageRow | undefined {
+    return this.#db.get(`SELECT * FROM messages WHERE ${clause} LIMIT 1`, ...values);
+  }
+
+  #where(clause: string, ...values: string[]): MessageRow[] {
+    return this.#db.all(`SELECT * FROM messages WHERE ${clause}`, ...values);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Page, Report } from "../protocol/methods.ts";
+import type { Database } from "./database.ts";
+import { newId } from "./ids.ts";
+import { type HistoryQuery, historyPage, mapPage } from "./paging.ts";
+
+interface ReportRow {
+  seq: number;
+  id: string;
+  worker: string;
+  /** The turn or tool call that made it. */
+  key: string;
+  chain: string;
+  at: number;
+  text: string;
+}
+
+/** The `main` mailbox. */
+export class Reports {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** False if this worker has already filed one under that key. */
+  add({ worker, key, chain, text }: Pick<ReportRow, "worker" | "key" | "chain" | "text">): boolean {
+    const sql = "INSERT OR IGNORE INTO reports (id, worker, key, chain, at, text) VALUES (?, ?, ?, ?, ?, ?)";
+    return this.#db.run(sql, newId(), worker, key, chain, Date.now(), text) > 0;
+  }
+
+  latestText(worker: string): string | undefined {
+    return this.#db.get<ReportRow>("SELECT text FROM reports WHERE worker = ? ORDER BY seq DESC LIMIT 1", worker)?.text;
+  }
+
+  page(query: HistoryQuery): Page<Report> {
+    return mapPage(historyPage<ReportRow>(this.#db, "reports", query), ({ id, worker, text, at }) => ({
+      id,
+      from: worker,
+      text,
+      at: new Date(at).toISOString(),
+    }));
+  }
+}

@@ -1,0 +1,41 @@
+import { spawnSync } from "node:child_process";
+import { Failure } from "../system/failure.ts";
+import { type TmuxCommand, tmuxArguments } from "./arguments.ts";
+import { WINDOW_SIZE } from "./config.ts";
+
+interface Target {
+  socket: string;
+  session: string;
+  window: string;
+}
+
+/** Shows a window in this terminal, and returns when the person detaches. */
+export function attach({ socket, session, window }: Target): void {
+  const tmux = (commands: TmuxCommand[], stdio: "inherit" | "ignore") =>
+    spawnSync("tmux", tmuxArguments(socket, "/dev/null", commands), { stdio });
+  const outer = process.env.TMUX;
+  if (outer?.startsWith(`${socket},`)) {
+    tmux([["select-window", "-t", `:${window}`]], "inherit");
+    return;
+  }
+  // Clients of one session share its current window, so each person gets a session that ends when they leave.
+  const view = `${session}-view-${process.pid}`;
+  const { error, status } = tmux(
+    [
+      ["new-session", "-t", `=${session}`, "-s", view],
+      ["set", "-t", `=${view}:`, "destroy-unattached", "on"],
+      ["set", "-t", `=${view}:`, "@keys", outer ? "Ctrl-b twice," : "Ctrl-b"],
+      ["select-window", "-t", `=${view}:${window}`],
+    ],
+    "inherit",
+  );
+  if (error || status !== 0) throw new Failure(`tmux could not attach${error ? `: ${error.message}` : ""}.`);
+  // A small terminal would leave the window small. Unsetting window-size lets the next client resize it again.
+  tmux(
+    [
+      ["resize-window", "-t", window, "-x", WINDOW_SIZE.columns, "-y", WINDOW_SIZE.rows],
+      ["set", "-wu", "-t", window, "window-size"],
+    ],
+    "ignore",
+  );
+}

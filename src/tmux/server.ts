@@ -1,0 +1,175 @@
+import { execa } from "execa";
+import type { Environment } from "../manifest/types.ts";
+import { Failure } from "../system/failure.ts";
+import { identify, type ProcessId } from "../system/processes.ts";
+import { excerpt, printable } from "../system/text.ts";
+import { inCalls, type TmuxCommand, tmuxArguments } from "./arguments.ts";
+
+const DEADLINE_MS = 5000;
+const LAST_LINES = 8;
+const NO_SERVER = /no server running|error connecting to|server exited unexpectedly|no current target|no sessions/;
+const PANE_FIELDS = ["session_name", "pane_id", "window_id", "pane_dead_status", "pane_dead_signal"];
+
+export class TmuxFailure extends Failure {}
+
+/** tmux did not answer in time. That says nothing about the lanes inside it. */
+export class TmuxSilent extends TmuxFailure {}
+
+export interface Pane {
+  id: string;
+  window: string;
+  worker: string;
+  /** How its process ended, once it has. */
+  exit: string | undefined;
+}
+
+export interface Opened {
+  pane: string;
+  pid: number;
+  serverPid: number;
+}
+
+interface Opening {
+  worker: string;
+  argv: string[];
+  resolve(opened: Opened): void;
+  reject(error: unknown): void;
+}
+
+interface TmuxPlace {
+  socket: string;
+  config: string;
+  session: string;
+  env: () => Environment;
+}
+
+/** Text for the status line, where `#` would start a style. */
+const statusText = (text: string): string => printable(excerpt(text, 40)).replaceAll("#", "##");
+
+/** A project's private tmux server. Panes are addressed by id and known by their `@worker` tag, never by name. */
+export class TmuxServer {
+  readonly #place: TmuxPlace;
+  #openings: Opening[] = [];
+  #lastRound: Promise<void> = Promise.resolve();
+
+  constructor(place: TmuxPlace) {
+    this.#place = place;
+  }
+
+  /** Runs `argv`, with no shell, in the worker's pane, replacing whatever is there. Calls made together share one. */
+  open(worker: string, argv: [string, string, ...string[]]): Promise<Opened> {
+    return new Promise((resolve, reject) => {
+      if (this.#openings.push({ worker, argv, resolve, reject }) > 1) return;
+      this.#lastRound = this.#lastRound.then(() => new Promise(setImmediate)).then(() => this.#openAll());
+    });
+  }
+
+  async server(): Promise<ProcessId | undefined> {
+    return identify(Number(await this.#run([["display", "-p", "#{pid}"]])));
+  }
+
+  async paneOf(worker: string): Promise<Pane | undefined> {
+    return (await this.panes()).find((pane) => pane.worker === worker);
+  }
+
+  async panes(): Promise<Pane[]> {
+    const format = [...PANE_FIELDS, "@worker"].map((field) => `#{${field}}`).join("\t");
+    const listing = await this.#run([["list-panes", "-a", "-F", format]]).catch((error: Error) => {
+      if (NO_SERVER.test(error.message)) return "";
+      throw error;
+    });
+    return listing.split("\n").flatMap((line) => {
+      const [session, id = "", window = "", status, signal, worker = ""] = line.split("\t");
+      // Each attached person has a session of their own, which repeats the panes.
+      if (session !== this.#place.session) return [];
+      const exit = signal ? `was killed by signal ${signal}` : status ? `exited with status ${status}` : undefined;
+      return { id, window, worker, exit };
+    });
+  }
+
+  /** Nothing if the worker has no pane. `scrollback` adds so many lines that have left the screen. */
+  async capture(worker: string, scrollback = 0): Promise<string | undefined> {
+    const pane = await this.paneOf(worker);
+    if (!pane) return undefined;
+    const screen = await this.#run([["capture-pane", "-p", "-J", "-t", pane.id, "-S", String(-scrollback)]]);
+    return screen.replace(/ +$/gm, "").trimEnd();
+  }
+
+  /** A pane's last words, which may have scrolled off as it died. */
+  async lastLines(worker: string): Promise<string[]> {
+    const lines = (await this.capture(worker, 100))?.split("\n") ?? [];
+    return lines.filter((line) => /[\p{L}\p{N}]/u.test(line) && !line.startsWith("Pane is dead")).slice(-LAST_LINES);
+  }
+
+  async close(worker: string): Promise<void> {
+    const pane = await this.paneOf(worker);
+    if (pane) await this.#run([["kill-pane", "-t", pane.id]]);
+  }
+
+  /** Sets what the status line shows. `-q` skips a pane that has just gone. */
+  async label(fleet: string, tabs: { pane: string; label: string; state: string }[]): Promise<void> {
+    const groups = tabs.map(({ pane, label, state }) => [
+      ["set", "-wq", "-t", pane, "--", "@label", statusText(label)],
+      ["set", "-wq", "-t", pane, "@state", state],
+    ]);
+    for (const call of inCalls([[["set", "-g", "--", "@fleet", statusText(fleet)]], ...groups])) await this.#run(call);
+  }
+
+  async #openAll(): Promise<void> {
+    const openings = this.#openings;
+    this.#openings = [];
+    try {
+      const panes = await this.panes();
+      const groups = openings.map((opening, index) => {
+        const pane = panes.find(({ worker }) => worker === opening.worker);
+        return this.#openCommands(opening, pane, panes.length === 0 && index === 0);
+      });
+      const lines: string[] = [];
+      for (const call of inCalls(groups)) lines.push(...(await this.#run(call)).split("\n"));
+      for (const [index, opening] of openings.entries()) {
+        const [pane, pid, serverPid] = lines[index]?.split(" ") ?? [];
+        if (pane && pid) opening.resolve({ pane, pid: Number(pid), serverPid: Number(serverPid) });
+        else opening.reject(new TmuxFailure("tmux opened no pane"));
+      }
+    } catch (error) {
+      for (const opening of openings) opening.reject(error);
+    }
+  }
+
+  /** Prints one line. A new window is tagged in the same call, so no crash of ours can leave one untagged. */
+  #openCommands({ worker, argv }: Opening, pane: Pane | undefined, first: boolean): TmuxCommand[] {
+    const format = "#{pane_id} #{pane_pid} #{pid}";
+    if (pane) {
+      return [
+        ["respawn-pane", "-k", "-t", pane.id, "--", ...argv],
+        ["display", "-p", "-t", pane.id, format],
+      ];
+    }
+    const last = `=${this.#place.session}:{end}`;
+    const create = first ? ["new-session", "-s", this.#place.session] : ["new-window", "-a", "-t", last];
+    return [
+      [...create, "-d", "-n", worker, "-P", "-F", format, "--", ...argv],
+      ["set", "-p", "-t", last, "@worker", worker],
+    ];
+  }
+
+  async #run(commands: TmuxCommand[]): Promise<string> {
+    const { socket, config, env } = this.#place;
+    // A new server keeps this environment and folder for life: it gets no secret, and a folder that is never removed.
+    const { PATH, HOME, LANG, LC_ALL, SHELL } = env();
+    const result = await execa("tmux", tmuxArguments(socket, config, commands), {
+      cwd: "/",
+      env: { PATH, HOME, LANG, LC_ALL, SHELL },
+      extendEnv: false,
+      stdin: "ignore",
+      reject: false,
+      cleanup: false,
+      timeout: DEADLINE_MS,
+      killSignal: "SIGKILL",
+    });
+    if (result.code === "ENOENT") throw new Failure("tmux is not installed. Run `orchestrator doctor` for the remedy.");
+    if (result.timedOut) throw new TmuxSilent(`tmux did not answer within ${DEADLINE_MS / 1000} s`);
+    if (result.failed) throw new TmuxFailure(`tmux failed: ${result.stderr || result.shortMessage}`);
+    return result.stdout;
+  }
+}
