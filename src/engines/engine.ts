@@ -1,0 +1,30 @@
+import type { Environment, Worker } from "../manifest/types.ts";
+
+/** The environment variables through which a lane finds and names itself to the supervisor. */
+export const SOCKET_VARIABLE = "ORCHESTRATOR_SOCKET";
+export const TOKEN_VARIABLE = "ORCHESTRATOR_TOKEN";
+
+export interface LaneContext {
+  worker: Worker;
+  /** The lane's own folder in the state folder. */
+  folder: string;
+  /** The person's environment, as of the latest `up`. */
+  env: Environment;
+  /** The person's answer on loading the code and settings in the worker's folder, if they were asked. */
+  trust: boolean | undefined;
+}
+
+/**
+ * The supervisor's half of an engine. The other half is the program that `command` starts, which dials the socket
+ * and speaks `protocol/lane-methods.ts`.
+ */
+export interface Engine<Settings extends object = object> {
+  command(): { argv: string[]; env: Record<string, string> };
+  /** What the lane is told at `hello`. A change to it restarts the lane, so it holds nothing that can change live. */
+  settings(context: LaneContext): Settings;
+  /** Whether the worker's folder holds code or settings that are left unloaded; `undecided` if nobody has said no. */
+  withheld(context: LaneContext): "undecided" | "refused" | undefined;
+  /** The name of a conversation that does not exist yet. */
+  newTranscript(): string;
+  hasTranscript(context: LaneContext, transcript: string): boolean;
+}

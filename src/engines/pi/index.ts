@@ -1,0 +1,64 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { bundlePath } from "../../system/build.ts";
+import type { Engine, LaneContext } from "../engine.ts";
+import { readPiFile, transcriptPath, userPiFolder } from "./files.ts";
+import type { PiSettings } from "./settings.ts";
+
+/** What Pi loads from a folder only if it is trusted. */
+const GATED = [
+  ...["settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"].map(
+    (name) => join(".pi", name),
+  ),
+  join(".agents", "skills"),
+];
+
+/** The answer given to `up`, else the nearest one in Pi's own list. */
+function trustIn({ worker, env, trust }: LaneContext): boolean | undefined {
+  if (trust !== undefined) return trust;
+  const decisions = readPiFile(userPiFolder(env), "trust.json");
+  for (let folder = existsSync(worker.cwd) ? realpathSync(worker.cwd) : worker.cwd; ; folder = dirname(folder)) {
+    const decision = decisions[folder];
+    if (typeof decision === "boolean") return decision;
+    if (folder === dirname(folder)) break;
+  }
+  const { defaultProjectTrust } = readPiFile(userPiFolder(env), "settings.json");
+  if (defaultProjectTrust === "always") return true;
+  return defaultProjectTrust === "never" ? false : undefined;
+}
+
+const limit = (seconds: number): number | null => (Number.isFinite(seconds) ? seconds : null);
+
+export const piEngine: Engine<PiSettings> = {
+  command: () => ({
+    argv: [process.execPath, bundlePath("pi-lane.mjs")],
+    // Without this, each lane would look for updates to a Pi that is pinned, and download search tools as it starts.
+    env: { PI_OFFLINE: "1" },
+  }),
+
+  settings(context) {
+    const { cwd, model, thinking, extensions, outageTimeout, stallTimeout } = context.worker;
+    return {
+      cwd,
+      model,
+      thinking,
+      extensions,
+      folder: context.folder,
+      trusted: trustIn(context) === true,
+      outageTimeout: limit(outageTimeout),
+      stallTimeout: limit(stallTimeout),
+    };
+  },
+
+  withheld(context) {
+    if (!GATED.some((path) => existsSync(join(context.worker.cwd, path)))) return undefined;
+    const trusted = trustIn(context);
+    if (trusted) return undefined;
+    return trusted === false ? "refused" : "undecided";
+  },
+
+  newTranscript: () => `${new Date().toISOString().replace(/[:.]/g, "-")}_${randomUUID()}.jsonl`,
+
+  hasTranscript: ({ folder }, transcript) => existsSync(transcriptPath(folder, transcript)),
+};

@@ -1,0 +1,68 @@
+import type {
+  AssistantMessage,
+  AssistantMessageEvent,
+  Context,
+  ModelsSimpleStreamOptions,
+  ProviderResponse,
+} from "@earendil-works/pi-ai";
+import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
+import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { type ModelFault, retryTime, statusMayPass } from "../../../policy/outage.ts";
+import { excerpt } from "../../../system/text.ts";
+import type { Target } from "./models.ts";
+
+/** The longest delay that a timer takes. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Shorter keys are stand-ins for servers that want none, and would blank out ordinary words. */
+const SHORTEST_SECRET = 8;
+
+export interface ModelRequest {
+  send: ModelRuntime["streamSimple"];
+  context: Context;
+  options: ModelsSimpleStreamOptions;
+  stallTimeoutMs: number;
+  /** Gets each event but the last. */
+  forward(event: AssistantMessageEvent): void;
+}
+
+export const modelName = ({ provider, id }: Target["model"]): string => `${provider}/${id}`;
+
+/** One request to one target. An abort by the caller is no fault. */
+export async function attempt(
+  request: ModelRequest,
+  { model, apiKey }: Target,
+): Promise<{ message: AssistantMessage; fault?: ModelFault }> {
+  const { options, stallTimeoutMs } = request;
+  const stall = new AbortController();
+  // Timed on what the model produces: a server can keep a dead stream open with keep-alive bytes.
+  const timer = setTimeout(() => stall.abort(), Math.min(stallTimeoutMs, LONGEST_TIMER_MS));
+  let response: ProviderResponse | undefined;
+  const stream = request.send(model, request.context, {
+    ...options,
+    apiKey,
+    signal: options.signal ? AbortSignal.any([options.signal, stall.signal]) : stall.signal,
+    onResponse(received, from) {
+      response = received;
+      return options.onResponse?.(received, from);
+    },
+  });
+  for await (const event of stream) {
+    timer.refresh();
+    if (event.type !== "done" && event.type !== "error") request.forward(event);
+  }
+  clearTimeout(timer);
+  const message = await stream.result();
+  if (options.signal?.aborted || (message.stopReason !== "error" && message.stopReason !== "aborted"))
+    return { message };
+
+  const said = message.errorMessage ?? "the request failed";
+  // Providers quote a key that they reject.
+  const cause = excerpt(apiKey && apiKey.length >= SHORTEST_SECRET ? said.replaceAll(apiKey, "***") : said, 500);
+  const fault = { model: modelName(model), cause, passing: isRetryableAssistantError(message) };
+  if (stall.signal.aborted) {
+    return { message, fault: { ...fault, cause: `nothing came for ${stallTimeoutMs / 1000} s`, passing: true } };
+  }
+  if (!response || response.status < 400) return { message, fault };
+  const retryAt = retryTime(response.headers["retry-after"], Date.now());
+  return { message, fault: { ...fault, passing: statusMayPass(response.status, said), retryAt } };
+}

@@ -1,0 +1,133 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type {
+  AgentSessionRuntime,
+  CreateAgentSessionRuntimeFactory,
+  ExtensionFactory,
+  InlineExtension,
+  ModelRuntime,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { Failure } from "../../../system/failure.ts";
+import { readPiFile, sessionsFolder, userPiFolder } from "../files.ts";
+import type { PiSettings } from "../settings.ts";
+import type { Gateway } from "./gateway.ts";
+import { chooseModel, type LaneModel } from "./models.ts";
+import type { Pi } from "./pi.ts";
+import { prepareTranscript } from "./transcript-file.ts";
+
+/** The user's Pi settings that a lane does not take: its resources come from the manifest and its own folder. */
+const NOT_INHERITED = ["packages", "extensions", "skills", "prompts", "themes", "sessionDir"];
+
+/** The user's preferences with ours on top, in memory: nothing done in a lane changes the user's own Pi. */
+function laneSettings(pi: Pi, { cwd, trusted, model }: PiSettings): SettingsManager {
+  const user = Object.entries(readPiFile(userPiFolder(process.env), "settings.json"));
+  const window = model.kind === "endpoints" ? model.endpoints[0]?.contextWindow : undefined;
+  const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
+  const stored = {
+    global: JSON.stringify({
+      ...Object.fromEntries(user.filter(([name]) => !NOT_INHERITED.includes(name))),
+      // With Pi's fixed reserve, a small window would compact on every message.
+      ...(window &&
+        window / 4 < reserveTokens && {
+          compaction: {
+            reserveTokens: Math.floor(window / 4),
+            keepRecentTokens: Math.min(keepRecentTokens, Math.floor(window / 4)),
+          },
+        }),
+      // The gateway retries and times out, where status can see it.
+      retry: { enabled: false },
+      httpIdleTimeoutMs: 0,
+      cacheWarming: "off",
+      lastChangelogVersion: pi.VERSION,
+      quietStartup: true,
+    }),
+    project: JSON.stringify(trusted ? readPiFile(cwd, ".pi", "settings.json") : {}),
+  };
+  return pi.SettingsManager.fromStorage(
+    {
+      withLock(scope, change) {
+        stored[scope] = change(stored[scope]) ?? stored[scope];
+      },
+    },
+    { projectTrusted: trusted },
+  );
+}
+
+/** Reads the user's own login and models in place, so that a refreshed token is never copied. */
+function openModels(pi: Pi, laneFolder: string): Promise<ModelRuntime> {
+  const ownElseLanes = (name: string) => {
+    const own = join(userPiFolder(process.env), name);
+    return existsSync(own) ? own : join(laneFolder, name);
+  };
+  return pi.ModelRuntime.create({
+    authPath: ownElseLanes("auth.json"),
+    modelsPath: ownElseLanes("models.json"),
+    modelsStorePath: ownElseLanes("models-store.json"),
+    refreshOnCreate: false,
+  });
+}
+
+const piExtensions = (pi: Pi): InlineExtension[] =>
+  Object.entries({
+    codemode: pi.createCodemodeExtension(),
+    "tool-search": pi.createToolSearchExtension(),
+    mcp: pi.createMcpExtension(),
+  }).map(([name, factory]) => ({ name, factory, builtin: true, replaceable: true }));
+
+interface RuntimeParts {
+  settings: PiSettings;
+  transcript: string;
+  extension: ExtensionFactory;
+  gateway: Gateway;
+}
+
+/** Pi's session runtime on the lane's transcript. Rejects with the cause if the lane can't work. */
+export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSessionRuntime> {
+  const { settings, extension, gateway } = parts;
+  const { cwd, folder } = settings;
+  const path = prepareTranscript(folder, parts.transcript, cwd);
+  const modelRuntime = await openModels(pi, folder);
+  let chosen: LaneModel | undefined;
+
+  // Pi calls this again for each /new, /resume and /fork.
+  const create: CreateAgentSessionRuntimeFactory = async ({ sessionManager, sessionStartEvent }) => {
+    const settingsManager = laneSettings(pi, settings);
+    const { httpProxy } = settingsManager.getGlobalSettings();
+    if (httpProxy) for (const name of ["HTTP_PROXY", "HTTPS_PROXY"]) process.env[name] ??= httpProxy;
+    const services = await pi.createAgentSessionServices({
+      cwd,
+      agentDir: folder,
+      modelRuntime,
+      settingsManager,
+      resourceLoaderOptions: {
+        additionalExtensionPaths: settings.extensions,
+        extensionFactories: [...piExtensions(pi), { name: "orchestrator", factory: extension }],
+      },
+    });
+    const errors = [
+      ...services.resourceLoader.getExtensions().errors.map(({ path, error }) => `Extension ${path}: ${error}`),
+      ...services.diagnostics.filter(({ type }) => type === "error").map(({ message }) => message),
+    ];
+    if (errors.length > 0) throw new Failure(errors.join("\n"));
+    if (!chosen) {
+      // Only now: an extension may have added the provider.
+      chosen = await chooseModel(pi, modelRuntime, settings);
+      gateway.install(modelRuntime, chosen.targets);
+    }
+    const created = await pi.createAgentSessionFromServices({
+      services,
+      sessionManager,
+      sessionStartEvent,
+      model: chosen.model,
+      thinkingLevel: chosen.thinking,
+    });
+    if (!created.session.model || (modelRuntime.getAvailableSnapshot().length === 0 && !chosen.model)) {
+      throw new Failure("No model is set, and Pi has no login or key. Set `model` in .pi/claw.jsonc, or log in to Pi.");
+    }
+    return { ...created, services, diagnostics: services.diagnostics };
+  };
+
+  const sessionManager = pi.SessionManager.open(path, sessionsFolder(folder), cwd);
+  return pi.createAgentSessionRuntime(create, { cwd, agentDir: folder, sessionManager });
+}

@@ -1,0 +1,100 @@
+// Reads where a delivery stands from Pi's transcript, which is the one record that survives every crash.
+import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Outcome } from "../../../protocol/lane-methods.ts";
+
+/** The `customType` of our entries. These names are stored, so they never change. */
+export const Entry = {
+  /** A delivery's text. */
+  mail: "message",
+  /** A hidden prompt to go on after an interruption. */
+  resume: "orchestrator-resume",
+  /** A hidden word that a request is not to be carried on. */
+  abandoned: "orchestrator-abandoned",
+  /** A failure or cancellation, which the messages alone would not tell from a crash. The model never sees it. */
+  ended: "orchestrator-ended",
+} as const;
+
+export interface EntryDetails {
+  deliveries: string[];
+  /** On mail that was steered into a running turn. */
+  joins?: boolean;
+  /** On an `ended` entry. */
+  outcome?: Outcome;
+}
+
+function detailsOf(entry: SessionEntry | undefined, type: string): EntryDetails | undefined {
+  if (entry?.type === "custom_message" && entry.customType === type) return entry.details as EntryDetails | undefined;
+  if (entry?.type === "custom" && entry.customType === type) return entry.data as EntryDetails | undefined;
+  return undefined;
+}
+
+const assistantOf = (entry: SessionEntry | undefined): AssistantMessage | undefined =>
+  entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
+
+const toolCallsOf = (message: AssistantMessage): ToolCall[] =>
+  message.content.filter((part) => part.type === "toolCall");
+
+const broke = ({ stopReason }: AssistantMessage): boolean => stopReason === "error" || stopReason === "aborted";
+
+export interface Turn {
+  /** Set once the turn has its reply, or is recorded as failed or cancelled. */
+  outcome: Outcome | undefined;
+  /** The error of its latest model request, if that failed. */
+  error: string | undefined;
+  /** Whether the model has produced anything in it. */
+  begun: boolean;
+}
+
+/** Follows a turn through `entries`, which start at its prompt. With `delivery`, a recorded ending counts too. */
+export function readTurn(entries: SessionEntry[], delivery?: string): Turn {
+  const toolsUsed = new Set<string>();
+  const turn: Turn = { outcome: undefined, error: undefined, begun: false };
+  for (const entry of entries) {
+    const ended = detailsOf(entry, Entry.ended);
+    if (delivery && ended?.deliveries.includes(delivery)) return { ...turn, outcome: ended.outcome };
+    const message = assistantOf(entry);
+    if (message) {
+      const calls = broke(message) ? [] : toolCallsOf(message);
+      for (const { name } of calls) toolsUsed.add(name);
+      turn.error = message.errorMessage;
+      turn.begun ||= !broke(message);
+      turn.outcome = broke(message) || calls.length > 0 ? undefined : replyOf(message, [...toolsUsed]);
+    } else if (detailsOf(entry, Entry.mail)?.joins) {
+      turn.outcome = undefined;
+    } else if (delivery && turn.outcome && isPrompt(entry)) {
+      // Pi runs a person's follow-up in the same run, but its answer is not this delivery's.
+      break;
+    }
+  }
+  return turn;
+}
+
+const isPrompt = (entry: SessionEntry): boolean =>
+  entry.type === "custom_message" || (entry.type === "message" && entry.message.role === "user");
+
+const replyOf = (message: AssistantMessage, toolsUsed: string[]): Outcome => ({
+  state: "done",
+  reply: message.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"),
+  cutOffBy: message.stopReason === "length" ? "maxTokens" : null,
+  toolsUsed,
+});
+
+/** A delivery's turn and the id of its entry, or nothing if the conversation has never seen it. */
+export function findDelivery(branch: SessionEntry[], delivery: string): (Turn & { entryId: string }) | undefined {
+  const index = branch.findLastIndex((entry) => detailsOf(entry, Entry.mail)?.deliveries.includes(delivery));
+  const entry = branch[index];
+  return entry && { ...readTurn(branch.slice(index), delivery), entryId: entry.id };
+}
+
+/** The model's latest tool calls that have no result, and the entry that holds them. */
+export function openToolCalls(branch: SessionEntry[]): { entryId: string; calls: ToolCall[] } | undefined {
+  const index = branch.findLastIndex(assistantOf);
+  const [entry, ...later] = branch.slice(index);
+  const message = assistantOf(entry);
+  if (!entry || !message || broke(message) || later.some(isPrompt)) return undefined;
+  const answered = later.flatMap((result) =>
+    result.type === "message" && result.message.role === "toolResult" ? result.message.toolCallId : [],
+  );
+  return { entryId: entry.id, calls: toolCallsOf(message).filter(({ id }) => !answered.includes(id)) };
+}
