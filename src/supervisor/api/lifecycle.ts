@@ -1,0 +1,101 @@
+// Starting and stopping.
+import type { Environment, Worker } from "../../manifest/types.ts";
+import type { Started } from "../../protocol/methods.ts";
+import { Topic } from "../../store/changes.ts";
+import { badInput, Code, Failure } from "../../system/failure.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { change } from "./change.ts";
+import { enabledWorker, knownLane } from "./lookup.ts";
+import type { Methods } from "./person.ts";
+import { workerStatus } from "./views.ts";
+
+export function lifecycleMethods(
+  supervisor: Supervisor,
+  left: AbortSignal,
+): Methods<"untrusted" | "up" | "restart" | "down" | "handOver"> {
+  const { fleet, store, configuration, engine } = supervisor;
+
+  /** The named workers, or all that `up` is for, by the manifest as it is saved now. */
+  function chosen(names: string[] | undefined, env: Environment | undefined): Worker[] {
+    supervisor.reload(env);
+    if (configuration.error) throw badInput(configuration.error);
+    if (names?.length) return [...new Set(names)].map((name) => enabledWorker(supervisor, name));
+    return fleet.manifest.workers.filter(({ id, enabled, autostart }) => {
+      const { wanted } = fleet.lane(id);
+      return enabled && (autostart || wanted === "up" || (wanted === "onDemand" && fleet.hasMail(id)));
+    });
+  }
+
+  const withheld = (worker: Worker) => engine.withheld(configuration.contextOf(worker));
+
+  function decideTrust(workers: Worker[], trust: boolean): void {
+    const asked = workers.filter((worker) => (trust ? withheld(worker) : withheld(worker) === "undecided"));
+    store.facts.set("trust", {
+      ...store.facts.get("trust"),
+      ...Object.fromEntries(asked.map(({ cwd }) => [cwd, trust])),
+    });
+    supervisor.reload();
+  }
+
+  /** Resolves when each lane is ready, has failed, or waits for a person or for tmux. */
+  async function started(workers: Worker[]): Promise<Started> {
+    const settled = ({ id }: Worker) => {
+      const { process, crashes } = fleet.lane(id);
+      const { state } = fleet.standing(id);
+      return state !== "starting" && !(state === "backoff" && !process && crashes > 0);
+    };
+    await store.changes.until([Topic.lanes], () => workers.every(settled) || undefined, left);
+    if (fleet.closing) throw new Failure("The fleet was taken down meanwhile.", Code.failed);
+    return { workers: workers.map(({ id }) => workerStatus(fleet, id)), notices: configuration.notices(workers) };
+  }
+
+  return {
+    untrusted: ({ workers, env }) =>
+      chosen(workers, env)
+        .filter((worker) => withheld(worker) === "undecided")
+        .map(({ id, cwd }) => ({ worker: id, cwd })),
+
+    async up({ workers: names, env, trust, keepStopped }) {
+      const all = chosen(names, env);
+      const workers = keepStopped && !names?.length ? all.filter(({ id }) => fleet.lane(id).wanted !== "down") : all;
+      await change(fleet, () => {
+        if (trust !== undefined) decideTrust(workers, trust);
+        for (const { id } of workers) fleet.start(id);
+      });
+      return started(workers);
+    },
+
+    async restart({ workers: names, env, fresh }) {
+      // Laid over the fleet's environment: a shell that lacks some key must not take it from the other lanes.
+      const workers = chosen(names, { ...configuration.env, ...env });
+      await change(fleet, () => {
+        for (const { id } of workers) {
+          fleet.start(id, "restart");
+          if (!fresh) continue;
+          for (const running of store.messages.running(id))
+            fleet.mail.cancel(running, "Its conversation was replaced.");
+          store.lanes.set(id, "transcript", null);
+        }
+      });
+      return started(workers);
+    },
+
+    async down({ workers: names }) {
+      const ids = names?.length ? names.map((name) => knownLane(fleet, name)) : fleet.ids();
+      const stopped = ids.filter((id) => fleet.lane(id).process);
+      if (names?.length && !fleet.closing) {
+        await supervisor.stop(ids, "down");
+      } else {
+        await supervisor.close();
+        supervisor.exit();
+      }
+      return { stopped };
+    },
+
+    handOver() {
+      store.events.add({ type: "supervisor", detail: "stopped; the lanes go on" });
+      if (!fleet.closing) supervisor.exit();
+      return null;
+    },
+  };
+}

@@ -1,0 +1,54 @@
+// Turns names from a request into workers and messages, or into an error that helps.
+import type { Worker } from "../../manifest/types.ts";
+import { tooLargeFor } from "../../policy/context-fit.ts";
+import { isOpen, type MessageRow } from "../../store/messages.ts";
+import { badInput } from "../../system/failure.ts";
+import { nearNames } from "../../system/near-names.ts";
+import { excerpt } from "../../system/text.ts";
+import type { Fleet } from "../fleet.ts";
+import { heldReason } from "../lane-status.ts";
+import type { Supervisor } from "../supervisor.ts";
+
+function unknownWorker({ manifest }: Fleet, name: string): Error {
+  const ids = manifest.workers.filter(({ enabled }) => enabled).map(({ id }) => id);
+  const near = nearNames(name, ids);
+  const hint =
+    near.length > 0 ? `Did you mean ${near.join(" or ")}?` : `The workers are: ${excerpt(ids.join(", "), 300)}`;
+  return badInput(`There is no worker "${excerpt(name, 80)}". ${hint}`);
+}
+
+/** Any lane that there is or was: a removed worker still has its queue and history. */
+export function knownLane(fleet: Fleet, name: string): string {
+  if (fleet.ids().includes(name)) return name;
+  throw unknownWorker(fleet, name);
+}
+
+export function enabledWorker(supervisor: Supervisor, name: string): Worker {
+  const { fleet } = supervisor;
+  // It may have been saved an instant ago, ahead of the watcher.
+  if (!fleet.worker(name)?.enabled) supervisor.reload();
+  const worker = fleet.worker(name);
+  if (!worker) throw unknownWorker(fleet, name);
+  if (!worker.enabled) throw badInput(`The worker ${name} is disabled. Set its "enabled" to true in .pi/claw.jsonc.`);
+  return worker;
+}
+
+export function knownMessage({ store }: Fleet, id: string): MessageRow {
+  const message = store.messages.get(id);
+  if (!message) throw badInput(`There is no message "${excerpt(id, 80)}". \`orchestrator queue --all\` lists them.`);
+  return message;
+}
+
+/** Refuses what surely can't fit. Where the window is not known yet, the lane makes the same check. */
+export function checkFits(fleet: Fleet, { id, model }: Worker, text: string): void {
+  const declared = model.kind === "endpoints" ? model.endpoints[0]?.contextWindow : undefined;
+  const window = declared ?? fleet.links.get(id)?.activity?.contextWindow;
+  const problem = window ? tooLargeFor(window, text) : undefined;
+  if (problem) throw badInput(`Not sent to ${id}. ${problem}`);
+}
+
+/** What a message waits on, other than work. */
+export function waitingOn(fleet: Fleet, message: Pick<MessageRow, "state" | "recipient">): string | null {
+  if (message.state === "held") return `mail to ${message.recipient} is held: ${heldReason(message.recipient)}`;
+  return isOpen(message) ? fleet.obstacle(message.recipient) : null;
+}

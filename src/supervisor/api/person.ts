@@ -1,0 +1,16 @@
+import type { PersonMethod, PersonParams, PersonResults } from "../../protocol/methods.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { lifecycleMethods } from "./lifecycle.ts";
+import { mailMethods } from "./mail.ts";
+import { viewMethods } from "./views.ts";
+
+export type Methods<Names extends PersonMethod> = {
+  [M in Names]: (params: PersonParams<M>) => PersonResults[M] | Promise<PersonResults[M]>;
+};
+
+/** All that the person may ask. `left` aborts when the client goes, which ends whatever waits for it. */
+export const personMethods = (supervisor: Supervisor, left: AbortSignal): Methods<PersonMethod> => ({
+  ...lifecycleMethods(supervisor, left),
+  ...mailMethods(supervisor, left),
+  ...viewMethods(supervisor, left),
+});

@@ -1,0 +1,108 @@
+// Looking at the fleet. Nothing here changes anything.
+import type { Worker } from "../../manifest/types.ts";
+import type { Page, PersonParams, QueuedMessage, WorkerStatus } from "../../protocol/methods.ts";
+import { Topic } from "../../store/changes.ts";
+import { type MessageRow, publicMessage } from "../../store/messages.ts";
+import { type HistoryQuery, mapPage } from "../../store/paging.ts";
+import { packageVersion } from "../../system/build.ts";
+import { Failure } from "../../system/failure.ts";
+import type { Fleet } from "../fleet.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { knownLane, waitingOn } from "./lookup.ts";
+import type { Methods } from "./person.ts";
+
+function declaredModel({ model }: Worker): string | null {
+  if (model.kind === "selector") return model.selector;
+  const [first] = model.kind === "endpoints" ? model.endpoints : [];
+  return first ? `${first.provider}/${first.id}` : null;
+}
+
+export function workerStatus(fleet: Fleet, id: string): WorkerStatus {
+  const { messages, usage } = fleet.store;
+  const [worker, lane, activity] = [fleet.worker(id), fleet.lane(id), fleet.links.get(id)?.activity];
+  const { state, reason, since, needsPerson } = fleet.standing(id);
+  return {
+    id,
+    title: worker?.title ?? id,
+    emoji: worker?.emoji ?? null,
+    state,
+    reason,
+    since: new Date(since).toISOString(),
+    needsPerson,
+    pid: lane.process?.id?.pid ?? null,
+    pane: lane.pane,
+    cwd: worker?.cwd ?? null,
+    model: activity?.model ?? (worker ? declaredModel(worker) : null),
+    queued: messages.count(id, "queued") + (lane.process ? 0 : messages.count(id, "running")),
+    held: messages.count(id, "held"),
+    restarts: lane.restarts,
+    contextPercent: activity?.contextPercent ?? null,
+    tokensToday: usage.tokensToday(id),
+  };
+}
+
+function queued(fleet: Fleet, row: MessageRow): QueuedMessage {
+  // A turn that was cut off keeps its place, but nothing is running it.
+  const state = row.state === "running" && !fleet.lane(row.recipient).process ? "queued" : row.state;
+  const ordinary = state === "queued" ? `${row.recipient} is ${fleet.standing(row.recipient).state}` : null;
+  return { ...publicMessage(row), state, waitingOn: waitingOn(fleet, row) ?? ordinary };
+}
+
+export function viewMethods(
+  supervisor: Supervisor,
+  left: AbortSignal,
+): Methods<"status" | "queue" | "reports" | "events" | "peek" | "locate"> {
+  const { fleet, store, place, tmux, configuration } = supervisor;
+
+  const history =
+    <Item>(source: { page(query: HistoryQuery): Page<Item> }) =>
+    ({ wait, ...query }: PersonParams<"events">) => {
+      if (query.worker !== undefined) knownLane(fleet, query.worker);
+      const look = () => {
+        const page = source.page(query);
+        return wait && page.items.length === 0 ? undefined : page;
+      };
+      return store.changes.until([Topic.events], look, left);
+    };
+
+  const noPane = (id: string) => new Failure(`${id} has no window. ${fleet.obstacle(id) ?? "It is starting."}`);
+
+  return {
+    status() {
+      store.db.flush();
+      const shown = fleet.ids().filter((id) => fleet.worker(id) || fleet.lane(id).process || fleet.hasMail(id));
+      return {
+        supervisor: { pid: process.pid, socket: place.socket, release: packageVersion() },
+        tmux: { socket: place.tmuxSocket, session: place.tmuxSession },
+        manifestError: configuration.error,
+        notices: [store.db.trouble, configuration.pendingMove()].filter((notice) => notice !== undefined),
+        workers: shown.map((id) => workerStatus(fleet, id)),
+      };
+    },
+
+    queue(query) {
+      if (query.worker !== undefined) knownLane(fleet, query.worker);
+      store.db.flush();
+      return mapPage(store.messages.page(query), (row) => queued(fleet, row));
+    },
+
+    reports: history(store.reports),
+    events: history(store.events),
+
+    async peek({ worker }) {
+      const screen = await tmux.capture(knownLane(fleet, worker));
+      if (screen === undefined) throw noPane(worker);
+      return { screen };
+    },
+
+    async locate({ worker }) {
+      const ids = worker === undefined ? fleet.ids() : [knownLane(fleet, worker)];
+      const panes = await tmux.panes();
+      const [pane] = ids
+        .toSorted((a, b) => Number(fleet.standing(b).needsPerson) - Number(fleet.standing(a).needsPerson))
+        .flatMap((id) => panes.find((candidate) => candidate.worker === id) ?? []);
+      if (!pane) throw worker ? noPane(worker) : new Failure("No lane is running. Run `orchestrator up`.");
+      return { socket: place.tmuxSocket, session: place.tmuxSession, window: pane.window };
+    },
+  };
+}

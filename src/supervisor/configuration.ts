@@ -1,0 +1,146 @@
+// The manifest and environment in force, and their survival across a restart of the supervisor.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import type { Engine, LaneContext } from "../engines/engine.ts";
+import { parseManifest, readSources, type Sources } from "../manifest/index.ts";
+import type { Environment, Manifest, Worker } from "../manifest/types.ts";
+import type { Store } from "../store/store.ts";
+import { Failure, messageOf } from "../system/failure.ts";
+import { manifestPath, secretsPath } from "../system/project.ts";
+import { lastGoodPath, type Place, writePrivately } from "./place.ts";
+
+/** Lets an editor finish a save that takes several steps. */
+const SETTLE_MS = 120;
+
+export interface Loaded {
+  manifest: Manifest;
+  sources: Sources;
+  env: Environment;
+}
+
+export function load(root: string, env: Environment, sources = readSources(root)): Loaded {
+  return { manifest: parseManifest(root, sources, env), sources, env };
+}
+
+/** What the previous supervisor ran with, as far as it is still there. */
+export function loadLastGood(place: Place, keepEnvironment: boolean): Loaded | undefined {
+  try {
+    const saved = existsSync(place.savedEnvironment) ? JSON.parse(readFileSync(place.savedEnvironment, "utf8")) : {};
+    const manifest = readFileSync(lastGoodPath(place.root), "utf8");
+    const secrets = saved.secrets ?? readSources(place.root).secrets;
+    return load(place.root, (keepEnvironment && saved.env) || process.env, { manifest, secrets });
+  } catch {
+    return undefined;
+  }
+}
+
+export class Configuration {
+  /** Why the saved manifest is not the one in force. */
+  error: string | null = null;
+  #loaded: Loaded;
+  readonly #place: Place;
+  readonly #store: Store;
+  readonly #engine: Engine;
+
+  constructor(loaded: Loaded, place: Place, store: Store, engine: Engine) {
+    this.#loaded = loaded;
+    this.#place = place;
+    this.#store = store;
+    this.#engine = engine;
+  }
+
+  get manifest(): Manifest {
+    return this.#loaded.manifest;
+  }
+
+  get env(): Environment {
+    return this.#loaded.env;
+  }
+
+  /** Reads the files again. If they are broken, nothing changes but `error`. */
+  reload(env = this.env): void {
+    const [before, errorBefore] = [this.#loaded.sources, this.error];
+    try {
+      this.#loaded = load(this.#place.root, env);
+      this.error = null;
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.error = messageOf(error);
+    }
+    const { sources } = this.#loaded;
+    if (this.error !== errorBefore || sources.manifest !== before.manifest || sources.secrets !== before.secrets) {
+      this.#store.events.add({ type: "manifest", detail: this.error ? `not applied: ${this.error}` : "applied" });
+    }
+    this.save();
+  }
+
+  /** Files, not the database: a manifest may hold keys. A full disk costs only the copy. */
+  save(): void {
+    const { sources, env } = this.#loaded;
+    try {
+      writePrivately(this.#place.savedEnvironment, JSON.stringify({ env, secrets: sources.secrets }));
+      writePrivately(lastGoodPath(this.#place.root), sources.manifest);
+    } catch (error) {
+      this.#store.events.add({ type: "manifest", detail: `no copy was kept: ${messageOf(error)}` });
+    }
+  }
+
+  /** Calls `saved` after each save of the manifest or claw.env, and once as soon as the watch is in place. */
+  async watch(saved: () => void): Promise<void> {
+    const { watch } = await import("chokidar");
+    const timer = setTimeout(saved, SETTLE_MS);
+    const soon = () => timer.refresh();
+    const { root } = this.#place;
+    const files = [manifestPath(root), secretsPath(root)];
+    const folder = dirname(manifestPath(root));
+    // The folder is what is watched: a file that is replaced by renaming, or does not exist yet, has no watch of its own.
+    watch(folder, { depth: 0, ignoreInitial: true, ignored: (path) => path !== folder && !files.includes(path) })
+      .on("ready", soon)
+      .on("all", soon)
+      .on("error", (error) => {
+        this.#store.events.add({
+          type: "manifest",
+          detail: `not watched, so run \`up\` after edits: ${messageOf(error)}`,
+        });
+      });
+  }
+
+  contextOf(worker: Worker): LaneContext {
+    const trust = this.#store.facts.get("trust")?.[worker.cwd];
+    return { worker, folder: this.#place.laneFolder(worker.id), env: this.env, trust };
+  }
+
+  /** Differs exactly when a running lane would have to restart to take a change. */
+  digest(worker: Worker): string {
+    const launchedWith = [
+      this.#engine.settings(this.contextOf(worker)),
+      Object.entries(worker.env).sort(),
+      worker.problem,
+    ];
+    return createHash("sha256").update(JSON.stringify(launchedWith)).digest("base64url");
+  }
+
+  /** A notice, if the manifest asks for what can't change while the fleet is up. */
+  pendingMove(): string | undefined {
+    const { placement } = this.manifest;
+    const { stateFolder, runFolder, tmuxSession } = this.#place;
+    const stays =
+      placement.stateFolder === basename(stateFolder) &&
+      placement.socketFolder === basename(runFolder) &&
+      placement.tmuxSession === tmuxSession;
+    return stays ? undefined : "controlPlaneDir, controlSocketDir and tmuxSession change after `orchestrator down`.";
+  }
+
+  /** What a person who starts these workers should know. */
+  notices(workers: Worker[]): string[] {
+    const untrusted = workers
+      .filter((worker) => this.#engine.withheld(this.contextOf(worker)))
+      .map(
+        ({ id, cwd }) =>
+          `${id} runs without the Pi settings and extensions in ${cwd}, which is not trusted. ` +
+          `To load them: orchestrator up ${id} --trust`,
+      );
+    return [...this.manifest.notices, this.pendingMove() ?? [], ...untrusted].flat();
+  }
+}

@@ -1,0 +1,50 @@
+// Decides which messages a lane works on, and tells it once that is on disk.
+import type { Delivery } from "../protocol/lane-methods.ts";
+import type { MessageRow } from "../store/messages.ts";
+import type { Store } from "../store/store.ts";
+import type { LaneLink } from "./lane-link.ts";
+import { isStale, type Lane } from "./lane-machine.ts";
+import { MOST_FAILURES } from "./lane-status.ts";
+import { deliveryId } from "./mail.ts";
+import { deliveryText } from "./wording.ts";
+
+/** Deaths of its lane in a row, with no progress between them, after which a message fails. */
+const MOST_CRASHES = 3;
+
+/** Marks as running what the lane may take now: its next message if it is idle, and steers if it is not. */
+export function claim(store: Store, id: string, lane: Lane, link: LaneLink, newTranscript: () => string): void {
+  const { messages, lanes, events } = store;
+  if (lane.process?.phase !== "ready" || !link.ready || link.outdated || link.activity?.dialog) return;
+  const take = (message: MessageRow) => {
+    messages.move(message.id, "running");
+    events.add({ type: "running", worker: id, message: message.id });
+  };
+  if (!link.activity?.busy && messages.count(id, "running") === 0) {
+    const next = isStale(lane) || lanes.get(id).failures >= MOST_FAILURES ? undefined : messages.next(id);
+    if (!next) return;
+    if (next.fresh) lanes.set(id, "transcript", newTranscript());
+    take(next);
+  }
+  for (const steer of messages.steers(id)) take(steer);
+}
+
+const deliveryOf = (message: MessageRow): Delivery => ({
+  id: deliveryId(message),
+  text: deliveryText(message),
+  steer: message.steer === 1,
+  fresh: message.fresh === 1,
+  giveUp:
+    message.crashes >= MOST_CRASHES
+      ? `The lane died ${MOST_CRASHES} times in a row on this message, with no progress in between.`
+      : null,
+});
+
+/** Sends the lane its running messages, if they differ from what it was last sent. Call it only between batches. */
+export function assign(store: Store, id: string, link: LaneLink): void {
+  const running = store.messages.running(id);
+  const transcript = store.lanes.get(id).transcript ?? "";
+  const digest = [transcript, ...running.map(deliveryId)].join();
+  if (link.told.assign === digest) return;
+  link.told.assign = digest;
+  link.tell("assign", { transcript, deliveries: running.map(deliveryOf) });
+}

@@ -1,0 +1,228 @@
+// The supervisor's core: lanes, their connections and their mail. It does no I/O but through the store and its host.
+import type { Manifest, Worker } from "../manifest/types.ts";
+import type { Activity } from "../protocol/lane-methods.ts";
+import { Topic } from "../store/changes.ts";
+import type { Store } from "../store/store.ts";
+import { assign, claim } from "./dispatch.ts";
+import type { LaneLink } from "./lane-link.ts";
+import { type Lane, type LaneEffect, type LaneEvent, NEW_LANE, step } from "./lane-machine.ts";
+import { MOST_FAILURES, obstacleOf, type Standing, standingOf } from "./lane-status.ts";
+import { Mail } from "./mail.ts";
+import { briefingText, openRequestsText, PERSON } from "./wording.ts";
+
+/** The world of processes. What comes of an effect is fed back through `Fleet.apply`. */
+export interface FleetHost {
+  perform(worker: string, effect: LaneEffect): void;
+  /** Asks for a `look` event at that time. */
+  lookAt(worker: string, time: number): void;
+  newTranscript(): string;
+  now(): number;
+}
+
+export class Fleet {
+  readonly store: Store;
+  readonly mail: Mail;
+  readonly links = new Map<string, LaneLink>();
+  manifest: Manifest;
+  /** Set by `down`: nothing is accepted or started any more. */
+  closing = false;
+  readonly #host: FleetHost;
+  readonly #lanes = new Map<string, Lane>();
+  readonly #standings = new Map<string, Standing & { since: number }>();
+  readonly #briefings = new Map<string, string>();
+  /** Lanes whose last refresh did not reach the disk. */
+  readonly #unsaved = new Set<string>();
+  #workers: Map<string, Worker>;
+
+  /** Takes up the stored lanes as they were left. Nothing happens to them before `configure`. */
+  constructor(store: Store, host: FleetHost, manifest: Manifest) {
+    this.store = store;
+    this.#host = host;
+    this.manifest = manifest;
+    this.#workers = byId(manifest);
+    for (const { id, life } of store.lanes.all()) if (life) this.#lanes.set(id, JSON.parse(life));
+    this.mail = new Mail(store, {
+      worker: (id) => this.worker(id),
+      arrived: (id) => (this.lane(id).wanted === "onDemand" ? this.start(id) : this.refresh(id)),
+      changed: (id) => this.refresh(id),
+    });
+  }
+
+  worker(id: string): Worker | undefined {
+    return this.#workers.get(id);
+  }
+
+  lane(id: string): Lane {
+    return this.#lanes.get(id) ?? NEW_LANE;
+  }
+
+  /** The manifest's workers in order, then those that it once had. */
+  ids(): string[] {
+    return [...new Set([...this.#workers.keys(), ...this.#lanes.keys()])];
+  }
+
+  standing(id: string): Standing & { since: number } {
+    return this.#standings.get(id) ?? { ...this.#assess(id), since: this.#host.now() };
+  }
+
+  obstacle(id: string): string | null {
+    return obstacleOf(id, this.standing(id));
+  }
+
+  /** Makes a manifest the truth. `digest` sums up what a worker is launched with. */
+  configure(manifest: Manifest, digest: (worker: Worker) => string): void {
+    const earlier = this.#workers;
+    this.manifest = manifest;
+    this.#workers = byId(manifest);
+    this.#briefings.clear();
+    for (const id of this.ids()) {
+      const [was, worker] = [earlier.get(id), this.worker(id)];
+      const config = worker?.enabled ? digest(worker) : null;
+      if (config !== this.lane(id).config || JSON.stringify(was) !== JSON.stringify(worker)) this.unblock(id);
+      if (config === null && this.lane(id).wanted === "up") this.apply(id, { type: "wanted", wanted: "onDemand" });
+      this.apply(id, { type: "configured", config });
+      const arrives = worker?.enabled && !was?.enabled;
+      const autostarts = worker?.enabled && worker.autostart && (arrives || !was?.autostart);
+      if (this.lane(id).wanted === "onDemand" && (autostarts || (arrives && this.hasMail(id)))) this.start(id);
+    }
+  }
+
+  hasMail(id: string): boolean {
+    return this.store.messages.count(id, "queued") + this.store.messages.count(id, "running") > 0;
+  }
+
+  /** Starts a lane on the person's behalf, which is when its startup prompt is due. */
+  start(id: string, how: "start" | "restart" = "start"): void {
+    const worker = this.worker(id);
+    if (this.closing || !worker?.enabled) return;
+    const due = how === "restart" || this.lane(id).wanted !== "up";
+    this.apply(id, how === "restart" ? { type: "restart" } : { type: "wanted", wanted: "up" });
+    const { startupPrompt: text } = worker;
+    if (!due || text === undefined || this.store.messages.hasOpenStartup(id)) return;
+    this.mail.post({ kind: "startup", sender: PERSON, recipient: id, text });
+  }
+
+  unblock(id: string): void {
+    this.store.db.attempt(() => this.store.lanes.set(id, "failures", 0));
+  }
+
+  apply(id: string, event: LaneEvent): void {
+    const { process } = this.lane(id);
+    this.#step(id, event);
+    const after = this.lane(id);
+    if (event.type === "fault" && process?.phase === "ready" && after.process?.phase === "ending") {
+      this.store.db.attempt(() => this.store.messages.countCrash(id));
+    }
+    if (event.type === "exited" && process?.launch === event.launch) {
+      this.links.delete(id);
+      if (process.fault)
+        this.store.events.add({ type: "exited", worker: id, detail: process.fault.cause ?? event.how });
+    }
+    this.refresh(id);
+  }
+
+  /** The lane has opened a conversation, or has dialled back. All that ended before has been reported by now. */
+  laneReady(id: string, link: LaneLink, transcript: string, activity: Activity): void {
+    const { db, lanes, messages, events } = this.store;
+    // `restart --fresh` may already have chosen the next conversation.
+    if (this.lane(id).process?.phase === "ending") return;
+    db.write(() => {
+      // A fresh message names the conversation that the lane has yet to switch to.
+      if (transcript === lanes.get(id).transcript || messages.running(id).some(({ fresh }) => fresh)) return;
+      lanes.set(id, "transcript", transcript);
+      events.add({ type: "conversation", worker: id, detail: `switched to ${transcript}` });
+    });
+    Object.assign(link, { ready: true, activity, told: {} });
+    this.apply(id, { type: "ready", launch: link.launch, outdated: link.outdated });
+    this.laneActive(id, link, activity);
+  }
+
+  laneActive(id: string, link: LaneLink, activity: Activity): void {
+    link.activity = activity;
+    if (activity.progressOn) this.store.db.attempt(() => this.store.messages.forgetCrashes(id));
+    this.refresh(id);
+  }
+
+  /** Does again what a failed write has lost. */
+  repair(): void {
+    for (const id of [...this.#unsaved]) this.refresh(id);
+  }
+
+  /** Acts on whatever has changed for a lane: restarts it if that is due, hands it work, and publishes its state. */
+  refresh(id: string): void {
+    const { db, lanes } = this.store;
+    this.#step(id, { type: "look" });
+    const link = this.links.get(id);
+    this.#unsaved.add(id);
+    db.attempt(() => {
+      lanes.set(id, "life", JSON.stringify(this.lane(id)));
+      if (link) claim(this.store, id, this.lane(id), link, this.#host.newTranscript);
+      db.afterBatch((failure) => {
+        if (failure) return;
+        this.#unsaved.delete(id);
+        if (link?.ready && !link.outdated) this.#instruct(id, link);
+      });
+    });
+    this.#publish(id);
+  }
+
+  #step(id: string, event: LaneEvent): void {
+    const before = this.lane(id);
+    const [after, effects] = step(before, event, { now: this.#host.now(), busy: this.#isBusy(id) });
+    this.#lanes.set(id, after);
+    if (after.retryAt !== null) this.#host.lookAt(id, after.retryAt);
+    for (const effect of effects) this.#host.perform(id, effect);
+  }
+
+  /** A turn that only waits for its provider is not worth waiting for: the change may be the cure, and it resumes. */
+  #isBusy(id: string): boolean {
+    const link = this.links.get(id);
+    if (!link?.ready) return this.lane(id).process?.phase === "ready";
+    if (link.activity?.outage) return false;
+    return link.activity?.busy === true || (!link.outdated && this.store.messages.count(id, "running") > 0);
+  }
+
+  #instruct(id: string, link: LaneLink): void {
+    const worker = this.worker(id);
+    if (!worker) return;
+    const text = this.#briefings.get(id) ?? briefingText(this.manifest, worker);
+    this.#briefings.set(id, text);
+    const sessionName = `${this.manifest.names.sessionPrefix} / ${worker.title}`;
+    const openRequests = openRequestsText(this.store.messages.awaitedBy(id));
+    const digest = sessionName + openRequests + text;
+    if (link.told.brief !== digest) link.tell("brief", { sessionName, text, openRequests });
+    link.told.brief = digest;
+    assign(this.store, id, link);
+  }
+
+  #assess(id: string): Standing {
+    const { messages, lanes } = this.store;
+    const link = this.links.get(id);
+    return standingOf({
+      id,
+      lane: this.lane(id),
+      inManifest: this.#workers.has(id),
+      activity: link?.activity,
+      ready: link?.ready ?? false,
+      unresponsive: link?.unresponsive ?? false,
+      hasRunningMessage: messages.count(id, "running") > 0,
+      held: messages.count(id, "held"),
+      failing:
+        lanes.get(id).failures >= MOST_FAILURES ? (messages.latestFailure(id)?.error ?? "see the log") : undefined,
+    });
+  }
+
+  #publish(id: string): void {
+    const [before, now] = [this.#standings.get(id), this.#assess(id)];
+    if (before?.state === now.state && before.reason === now.reason) return;
+    this.#standings.set(id, { ...now, since: before?.state === now.state ? before.since : this.#host.now() });
+    const { events, changes } = this.store;
+    if (before || this.lane(id).process) {
+      events.add({ type: "state", worker: id, detail: now.reason ? `${now.state}: ${now.reason}` : now.state });
+    }
+    changes.announce(Topic.lanes);
+    if (obstacleOf(id, now) !== (before ? obstacleOf(id, before) : null)) changes.announce(Topic.obstacles);
+  }
+}
+
+const byId = ({ workers }: Manifest) => new Map(workers.map((worker) => [worker.id, worker]));

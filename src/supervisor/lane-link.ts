@@ -1,0 +1,19 @@
+import type { Activity, LaneCommands } from "../protocol/lane-methods.ts";
+
+/** The supervisor's end of a lane's connection. */
+export interface LaneLink {
+  launch: number;
+  /** It speaks another version of the protocol, so it gets no new work. */
+  outdated: boolean;
+  /** It has said which conversation it is in. */
+  ready: boolean;
+  activity: Activity | undefined;
+  /** A ping is unanswered. */
+  pinged: boolean;
+  unresponsive: boolean;
+  /** A digest of the latest of each command, so that only changes are sent. */
+  told: Partial<Record<keyof LaneCommands, string>>;
+  tell<Name extends keyof LaneCommands>(name: Name, params: LaneCommands[Name]): void;
+  /** Resolves when the lane's event loop has turned. */
+  ping(): Promise<unknown>;
+}

@@ -1,0 +1,152 @@
+// Carries out the state machine's effects on tmux and the OS, and feeds back what came of them.
+import { mkdirSync, rmSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
+import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../engines/engine.ts";
+import type { Worker } from "../manifest/types.ts";
+import { errnoOf, Failure, messageOf } from "../system/failure.ts";
+import { endFamily } from "../system/process-tree.ts";
+import { identify, isRunning } from "../system/processes.ts";
+import { TmuxFailure, TmuxSilent } from "../tmux/server.ts";
+import type { FleetHost } from "./fleet.ts";
+import type { Fault, LaneEffect } from "./lane-machine.ts";
+import { laneMarker, launchScriptPath, writeLaunchScript } from "./launch-script.ts";
+import { StartSlots } from "./start-slots.ts";
+import type { Supervisor } from "./supervisor.ts";
+import { laneToken } from "./tokens.ts";
+
+export class LaneProcesses implements FleetHost {
+  readonly now = Date.now;
+  readonly newTranscript = (): string => this.#supervisor.engine.newTranscript();
+  readonly #supervisor: Supervisor;
+  readonly #slots = new StartSlots();
+  /** Each lane's effects happen one after the other. */
+  readonly #queues = new Map<string, Promise<void>>();
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+
+  constructor(supervisor: Supervisor) {
+    this.#supervisor = supervisor;
+  }
+
+  perform(id: string, effect: LaneEffect): void {
+    const done = (this.#queues.get(id) ?? Promise.resolve()).then(() => {
+      if (effect.type === "launch") return this.#launch(id, effect.launch);
+      if (effect.type === "end") return this.#end(id, effect.launch);
+      return this.#closePane(id);
+    });
+    this.#queues.set(id, done);
+  }
+
+  lookAt(id: string, time: number): void {
+    clearTimeout(this.#timers.get(id));
+    this.#timers.set(
+      id,
+      setTimeout(() => this.#supervisor.fleet.refresh(id), time - Date.now()),
+    );
+  }
+
+  /** Resolves when these lanes' effects so far are done. */
+  async settled(ids: string[]): Promise<void> {
+    await Promise.all(ids.map((id) => this.#queues.get(id)));
+  }
+
+  /** The lane has finished starting, one way or another. */
+  started(id: string, launch: number): void {
+    this.#slots.release(id);
+    rmSync(launchScriptPath(this.#supervisor.place, id, launch), { force: true });
+  }
+
+  /** Takes over a process that an earlier supervisor left. */
+  adopt(id: string): void {
+    const { fleet } = this.#supervisor;
+    const { process } = fleet.lane(id);
+    if (!process) return;
+    const { launch } = process;
+    if (process.phase === "ending") this.perform(id, { type: "end", launch });
+    // With no pid on record it was never let near the transcript, and will be turned away if it dials.
+    else if (process.id) void this.watch(id, launch);
+    else this.#fault(id, launch, { cause: "its start was cut short", kind: "blameless" });
+  }
+
+  /** Looks for the death of a process for as long as it has no connection, whose end would tell. */
+  async watch(id: string, launch: number): Promise<void> {
+    const { fleet } = this.#supervisor;
+    for (let wait = 2; !fleet.links.has(id); wait = Math.min(wait * 2, 100)) {
+      const { process } = fleet.lane(id);
+      if (process?.launch !== launch || process.phase === "ending") return;
+      if (!process.id || !isRunning(process.id)) return this.#fault(id, launch, {});
+      await pause(wait);
+    }
+  }
+
+  async #launch(id: string, launch: number): Promise<void> {
+    const { fleet, tmux, store } = this.#supervisor;
+    await this.#slots.take(id);
+    const worker = fleet.worker(id);
+    if (!worker || fleet.lane(id).process?.phase !== "starting") return;
+    try {
+      const opened = await tmux.open(id, ["/bin/sh", this.#prepare(worker, launch)]);
+      store.facts.set("tmuxServer", identify(opened.serverPid));
+      fleet.apply(id, { type: "spawned", launch, id: identify(opened.pid) ?? null, pane: opened.pane });
+      void this.watch(id, launch);
+    } catch (error) {
+      const passing = error instanceof TmuxSilent || errnoOf(error) === "ENOSPC";
+      const kind = passing ? "blameless" : error instanceof TmuxFailure ? undefined : "hopeless";
+      this.#fault(id, launch, { cause: messageOf(error), kind });
+    }
+  }
+
+  #prepare(worker: Worker, launch: number): string {
+    const { place, engine, configuration } = this.#supervisor;
+    if (worker.problem) throw new Failure(worker.problem);
+    try {
+      mkdirSync(worker.cwd, { recursive: true });
+    } catch (error) {
+      const why = errnoOf(error) === "EEXIST" ? "is a file, not a folder" : `can't be created (${errnoOf(error)})`;
+      throw new Failure(`Its cwd ${worker.cwd} ${why}.`);
+    }
+    // A tmux server whose socket is gone would be hidden by a second one.
+    this.#supervisor.restoreSockets();
+    const { argv, env } = engine.command();
+    const identity = { [SOCKET_VARIABLE]: place.socket, [TOKEN_VARIABLE]: laneToken(place.token, worker.id, launch) };
+    return writeLaunchScript(place, {
+      worker: worker.id,
+      launch,
+      cwd: worker.cwd,
+      argv,
+      inherited: configuration.env,
+      added: { ...env, ...worker.env, ...identity },
+    });
+  }
+
+  async #end(id: string, launch: number): Promise<void> {
+    const { fleet, place } = this.#supervisor;
+    const { process } = fleet.lane(id);
+    this.started(id, launch);
+    await endFamily(process?.id ?? null, laneMarker(place.root, id));
+    const died = process?.fault && process.fault.cause === undefined;
+    fleet.apply(id, { type: "exited", launch, how: died ? await this.#howItDied(id) : "was stopped" });
+  }
+
+  async #howItDied(id: string): Promise<string> {
+    const { tmux } = this.#supervisor;
+    try {
+      let pane = await tmux.paneOf(id);
+      // tmux learns of the exit a moment after we do.
+      for (let tries = 0; pane && pane.exit === undefined && tries < 10; tries++) pane = await tmux.paneOf(id);
+      if (!pane) return "its window or the tmux server was closed";
+      return [pane.exit ?? "exited", ...(await tmux.lastLines(id))].join("\n");
+    } catch (error) {
+      return `exited, and ${messageOf(error)}`;
+    }
+  }
+
+  async #closePane(id: string): Promise<void> {
+    const { tmux, fleet, log } = this.#supervisor;
+    // `down` ends the whole server. A pane that is left behind is only a dead screen, and the next launch reuses it.
+    if (!fleet.closing) await tmux.close(id).catch((error) => log.write(error));
+  }
+
+  #fault(id: string, launch: number, fault: Fault): void {
+    this.#supervisor.fleet.apply(id, { type: "fault", launch, fault });
+  }
+}

@@ -1,0 +1,153 @@
+// The rules for messages: what is accepted, what is held, and what each ending sets off.
+import type { Worker } from "../manifest/types.ts";
+import { reportFor } from "../policy/reports.ts";
+import type { LaneParams } from "../protocol/lane-methods.ts";
+import { Topic } from "../store/changes.ts";
+import { type Ending, isOpen, type MessageRow, type NewMessage } from "../store/messages.ts";
+import type { Store } from "../store/store.ts";
+import { badInput, Failure } from "../system/failure.ts";
+import { excerpt } from "../system/text.ts";
+import { outcomeText, PERSON } from "./wording.ts";
+
+/** Waiting messages for each worker. Outcomes are never refused. */
+export const QUEUE_LIMIT = 10_000;
+
+const DETAIL_LENGTH = 120;
+
+export const deliveryId = ({ id, attempt }: MessageRow): string => `${id}#${attempt}`;
+
+interface MailHost {
+  worker(id: string): Worker | undefined;
+  /** There is something new for this lane to do. */
+  arrived(worker: string): void;
+  changed(worker: string): void;
+}
+
+/** Each method is one atomic write. */
+export class Mail {
+  readonly #store: Store;
+  readonly #host: MailHost;
+
+  constructor(store: Store, host: MailHost) {
+    this.#store = store;
+    this.#host = host;
+  }
+
+  /** With a key that was used before, gives the earlier message. */
+  post(message: NewMessage): MessageRow {
+    const { db, messages, events, changes } = this.#store;
+    const { sender, recipient, key, text, kind, chain } = message;
+    return db.write(() => {
+      const earlier = key === undefined ? undefined : messages.withKey(sender, recipient, key);
+      if (earlier && earlier.text !== text) {
+        throw badInput(`The key "${key}" was already used for another text to ${recipient}, in message ${earlier.id}.`);
+      }
+      if (earlier) return earlier;
+      if (
+        kind === "request" &&
+        messages.count(recipient, "queued") + messages.count(recipient, "held") >= QUEUE_LIMIT
+      ) {
+        throw new Failure(`The queue of ${recipient} is at its limit of ${QUEUE_LIMIT} messages. Nothing was sent.`);
+      }
+      const admitted = kind !== "request" || chain === undefined || this.#admit(chain, sender);
+      const row = messages.add(message, admitted ? "queued" : "held");
+      const detail = `from ${sender}: ${excerpt(text, DETAIL_LENGTH)}`;
+      events.add({ type: row.state, worker: recipient, message: row.id, detail });
+      changes.announce(Topic.chain(row.chain));
+      if (admitted) this.#host.arrived(recipient);
+      else this.#host.changed(recipient);
+      return row;
+    });
+  }
+
+  /** Records a turn's outcome. One that was recorded before, or whose message was cancelled meanwhile, is dropped. */
+  turnEnded(worker: string, { turn, delivery, outcome }: LaneParams<"lane.turnEnded">): void {
+    const { db, messages, lanes, reports, events } = this.#store;
+    db.write(() => {
+      const message = messages.running(worker).find((running) => deliveryId(running) === delivery);
+      if (delivery !== null && !message) return;
+      if (outcome.state === "done") {
+        const mode = this.#host.worker(worker)?.reportMode ?? "off";
+        const text = reportFor(mode, outcome, reports.latestText(worker));
+        if (text !== undefined) this.report(worker, turn, this.chainOf(worker, turn), text);
+      }
+      if (!message) {
+        const detail = outcome.state === "done" ? excerpt(outcome.reply, DETAIL_LENGTH) : outcome.error;
+        events.add({ type: "typed", worker, detail: `${outcome.state}: ${detail}` });
+        return;
+      }
+      if (outcome.state === "done") lanes.set(worker, "failures", 0);
+      // Steers fail with their turn, which counts once.
+      if (outcome.state === "failed" && delivery === turn)
+        lanes.set(worker, "failures", lanes.get(worker).failures + 1);
+      this.#end(message, outcome);
+    });
+  }
+
+  report(worker: string, key: string, chain: string, text: string): void {
+    const { db, reports, events } = this.#store;
+    db.write(() => {
+      if (!reports.add({ worker, key, chain, text })) return;
+      events.add({ type: "report", worker, detail: excerpt(text, DETAIL_LENGTH) });
+    });
+  }
+
+  /** A turn is in the chain of its message. One that was typed in the pane starts a chain. */
+  chainOf(worker: string, turn: string): string {
+    const message = this.#store.messages.get(turn.split("#")[0] ?? "");
+    return message?.recipient === worker ? message.chain : `${worker}/${turn}`;
+  }
+
+  cancel(message: MessageRow, why: string): void {
+    if (isOpen(message)) this.#store.db.write(() => this.#end(message, { state: "cancelled", error: why }));
+  }
+
+  /** Queues an ended message again under the same id, and so in its old place. */
+  retry(message: MessageRow): void {
+    const { db, messages, events } = this.#store;
+    db.write(() => {
+      messages.reopen(message.id);
+      events.add({ type: "queued", worker: message.recipient, message: message.id, detail: "retry" });
+      this.#host.arrived(message.recipient);
+    });
+  }
+
+  /** Grants a new allowance to each chain that is held at this worker. Gives the number of messages released. */
+  release(worker: string): number {
+    const { db, messages, events, changes } = this.#store;
+    return db.write(() => {
+      const held = messages.heldAround(worker);
+      for (const { chain } of held) messages.setChainRequests(chain, 0);
+      const released = held.filter(({ chain, sender }) => this.#admit(chain, sender));
+      for (const { id, recipient, chain } of released) {
+        messages.move(id, "queued");
+        events.add({ type: "queued", worker: recipient, message: id, detail: "released" });
+        changes.announce(Topic.chain(chain));
+        this.#host.arrived(recipient);
+      }
+      return released.length;
+    });
+  }
+
+  /** Counts a request against its chain, unless the chain has used up the sender's allowance. */
+  #admit(chain: string, sender: string): boolean {
+    const requests = this.#store.messages.chainRequests(chain);
+    if (requests >= (this.#host.worker(sender)?.maxChainMessages ?? 0)) return false;
+    this.#store.messages.setChainRequests(chain, requests + 1);
+    return true;
+  }
+
+  #end(message: MessageRow, ending: Ending): void {
+    const { messages, events, changes } = this.#store;
+    const { id, kind, sender, recipient, chain } = message;
+    messages.end(id, ending);
+    const detail = ending.error ?? excerpt(ending.reply ?? "", DETAIL_LENGTH);
+    events.add({ type: ending.state, worker: recipient, message: id, detail });
+    changes.announce(Topic.chain(chain));
+    if (kind === "request" && sender !== PERSON) {
+      const text = outcomeText(message, ending, messages.awaitedBy(sender));
+      this.post({ kind: "outcome", sender: recipient, recipient: sender, chain, text });
+    }
+    this.#host.changed(recipient);
+  }
+}

@@ -1,0 +1,47 @@
+// The supervisor's process. The keeper runs it as: supervisor.cjs <root> <mode>.
+import { type Address, readAddress } from "../protocol/address.ts";
+import { EXIT_FOR_GOOD, type StartMode, type StartReport } from "../protocol/keeper.ts";
+import { takeLock } from "../store/lock.ts";
+import { Code, Failure, messageOf } from "../system/failure.ts";
+import { identify } from "../system/processes.ts";
+import { controlFolder } from "../system/project.ts";
+import { type Loaded, load, loadLastGood } from "./configuration.ts";
+import { lockPath, makePrivateFolder, makeStateFolder, newAddress, placeOf, publishAddress } from "./place.ts";
+import { Supervisor } from "./supervisor.ts";
+
+function report(outcome: StartReport): void {
+  process.stdout.write(`${JSON.stringify(outcome)}\n`);
+}
+
+/** A fleet that is up goes on with what it had, and takes the saved manifest as a reload. */
+function initialConfiguration(root: string, earlier: Address | undefined, keepEnvironment: boolean): Loaded {
+  return (earlier && loadLastGood(placeOf(earlier), keepEnvironment)) ?? load(root, process.env);
+}
+
+function main(root: string, mode: StartMode): StartReport {
+  // Before anything is created: a broken manifest starts nothing.
+  const fresh = readAddress(root) ? undefined : load(root, process.env);
+  makePrivateFolder(controlFolder(root));
+  if (!takeLock(lockPath(root))) return { outcome: "locked" };
+
+  const earlier = readAddress(root);
+  const keeper = identify(process.ppid) ?? { pid: process.ppid, started: "" };
+  const restarted = earlier?.keeper.pid === keeper.pid && earlier.keeper.started === keeper.started;
+  const loaded = (!earlier && fresh) || initialConfiguration(root, earlier, restarted || mode !== "start");
+  const address = earlier ? { ...earlier, keeper } : newAddress(root, loaded.manifest, keeper);
+  makeStateFolder(address);
+  const supervisor = new Supervisor(placeOf(address), loaded);
+  process.on("uncaughtException", (error) => void supervisor.log.write(error).then(() => process.exit(1)));
+  supervisor.start({ closing: mode === "close" });
+  publishAddress(address);
+  return { outcome: "started" };
+}
+
+// Whoever started the keeper has usually left.
+process.stdout.on("error", () => {});
+try {
+  report(main(process.argv[2] ?? "", process.argv[3] as StartMode));
+} catch (error) {
+  report({ outcome: "refused", message: messageOf(error), code: error instanceof Failure ? error.code : Code.failed });
+  process.exit(EXIT_FOR_GOOD);
+}

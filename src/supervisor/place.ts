@@ -1,0 +1,94 @@
+// Where a fleet keeps its files and sockets.
+import { createHash, randomBytes } from "node:crypto";
+import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { writeFileSync } from "atomically";
+import type { Manifest } from "../manifest/types.ts";
+import type { Address } from "../protocol/address.ts";
+import { Failure } from "../system/failure.ts";
+import type { ProcessId } from "../system/processes.ts";
+import { addressPath, controlFolder } from "../system/project.ts";
+import { TMUX_CONFIG } from "../tmux/config.ts";
+
+/** The limit on macOS; Linux allows 107. Node cuts a longer path short without a word. */
+const LONGEST_SOCKET_PATH = 103;
+
+export const projectHash = (root: string): string => createHash("sha256").update(root).digest("hex").slice(0, 12);
+
+export const writePrivately = (path: string, text: string): void =>
+  writeFileSync(path, text, { mode: 0o600, fsync: false, chown: false });
+
+/** A folder that only this user can enter, and that git ignores. */
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  chmodSync(path, 0o700);
+  if (!existsSync(join(path, ".gitignore"))) writePrivately(join(path, ".gitignore"), "*\n");
+}
+
+export const lockPath = (root: string): string => join(controlFolder(root), "lock");
+export const lastGoodPath = (root: string): string => join(controlFolder(root), "last-good.jsonc");
+
+/** The paths that follow from an address. What holds secrets is beside the socket, outside the project. */
+export function placeOf(address: Address) {
+  const stateFolder = join(address.root, ".pi", address.stateFolder);
+  const runFolder = dirname(address.socket);
+  return {
+    ...address,
+    stateFolder,
+    runFolder,
+    database: join(stateFolder, "state.db"),
+    log: join(stateFolder, "supervisor.log"),
+    tmuxSocket: join(runFolder, "tmux.sock"),
+    tmuxConfig: join(runFolder, "tmux.conf"),
+    savedEnvironment: join(runFolder, "environment.json"),
+    laneFolder: (worker: string) => join(stateFolder, "lanes", worker),
+  };
+}
+
+export type Place = ReturnType<typeof placeOf>;
+
+export function newAddress(root: string, { placement }: Manifest, keeper: ProcessId): Address {
+  const under = (temp: string) =>
+    join(temp, `orchestrator-${process.getuid?.()}`, projectHash(root), placement.socketFolder, "control.sock");
+  const preferred = under(tmpdir());
+  const socket = Buffer.byteLength(preferred) <= LONGEST_SOCKET_PATH ? preferred : under("/tmp");
+  const { stateFolder, tmuxSession } = placement;
+  return { root, socket, token: randomBytes(32).toString("hex"), keeper, stateFolder, tmuxSession };
+}
+
+export function publishAddress(address: Address): void {
+  const [path, text] = [addressPath(address.root), JSON.stringify(address)];
+  // Left alone when it is right, so that a restart needs no room on the disk.
+  if (!existsSync(path) || readFileSync(path, "utf8") !== text) writePrivately(path, text);
+}
+
+/** When controlPlaneDir has changed since the last run, the state moves with it. */
+export function makeStateFolder({ root, stateFolder }: Address): void {
+  const memo = join(controlFolder(root), "state-folder");
+  const earlier = existsSync(memo) ? readFileSync(memo, "utf8") : undefined;
+  const inProject = (name: string) => join(root, ".pi", name);
+  if (earlier && /^\w[\w.-]*$/.test(earlier) && existsSync(inProject(earlier)) && !existsSync(inProject(stateFolder))) {
+    renameSync(inProject(earlier), inProject(stateFolder));
+  }
+  makePrivateFolder(inProject(stateFolder));
+  if (earlier !== stateFolder) writePrivately(memo, stateFolder);
+}
+
+export function makeRunFolder({ runFolder, tmuxConfig }: Place): void {
+  // Anyone can create names in the temporary folder, so ours is checked before anything goes into it.
+  const top = dirname(dirname(runFolder));
+  mkdirSync(top, { recursive: true, mode: 0o700 });
+  const found = lstatSync(top);
+  if (!found.isDirectory() || found.uid !== process.getuid?.() || (found.mode & 0o077) !== 0) {
+    throw new Failure(`${top} must be a folder of your own with mode 0700. Remove it, or set TMPDIR to another place.`);
+  }
+  mkdirSync(runFolder, { recursive: true, mode: 0o700 });
+  writePrivately(tmuxConfig, TMUX_CONFIG);
+}
+
+/** Removes all that says that the fleet is up. */
+export function vacate({ root, runFolder }: Place): void {
+  rmSync(dirname(runFolder), { recursive: true, force: true });
+  for (const path of [lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
+}

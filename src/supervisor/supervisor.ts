@@ -1,0 +1,158 @@
+// Puts the parts together, and owns what concerns the fleet as a whole: start, reload, upkeep and shutdown.
+import { existsSync, rmSync } from "node:fs";
+import type { Server } from "node:net";
+import type { Engine } from "../engines/engine.ts";
+import { piEngine } from "../engines/pi/index.ts";
+import type { Environment } from "../manifest/types.ts";
+import { Topic } from "../store/changes.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { packageVersion } from "../system/build.ts";
+import { signal, untilEnded } from "../system/processes.ts";
+import { TmuxServer } from "../tmux/server.ts";
+import { Configuration, type Loaded } from "./configuration.ts";
+import { Fleet } from "./fleet.ts";
+import { NEW_LANE } from "./lane-machine.ts";
+import { LaneProcesses } from "./lane-processes.ts";
+import { ErrorLog } from "./log.ts";
+import { lockPath, makeRunFolder, type Place, vacate } from "./place.ts";
+import { serve } from "./server.ts";
+import { keepStatusLine } from "./status-line.ts";
+import { TICK_MS, Watchdog } from "./watchdog.ts";
+
+const TMUX_GRACE_MS = 2000;
+
+export class Supervisor {
+  readonly place: Place;
+  readonly store: Store;
+  readonly log: ErrorLog;
+  readonly engine: Engine = piEngine;
+  readonly configuration: Configuration;
+  readonly tmux: TmuxServer;
+  readonly processes = new LaneProcesses(this);
+  readonly fleet: Fleet;
+  #server: Server | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(place: Place, loaded: Loaded) {
+    this.place = place;
+    this.log = new ErrorLog(place.log);
+    this.store = openStore(place.database);
+    this.#disownOthers();
+    this.configuration = new Configuration(loaded, place, this.store, this.engine);
+    this.tmux = new TmuxServer({
+      socket: place.tmuxSocket,
+      config: place.tmuxConfig,
+      session: place.tmuxSession,
+      env: () => this.configuration.env,
+    });
+    this.fleet = new Fleet(this.store, this.processes, loaded.manifest);
+  }
+
+  /** Starting, recovering and upgrading are all this: compare what should run with what does. */
+  start({ closing }: { closing: boolean }): void {
+    const { fleet, store, processes } = this;
+    rmSync(this.place.socket, { force: true });
+    this.restoreSockets();
+    store.events.add({ type: "supervisor", detail: `started: version ${packageVersion()}, pid ${process.pid}` });
+    const inherited = fleet.ids().filter((id) => fleet.lane(id).process);
+    for (const id of inherited) processes.adopt(id);
+    if (closing || store.facts.get("closing")) void this.close().then(() => this.exit());
+    else this.reload();
+
+    const watchdog = new Watchdog(fleet, this.tmux);
+    setInterval(() => {
+      // The project, or all of its state, was deleted. Nothing that is accepted from now on could be kept.
+      if (!existsSync(lockPath(this.place.root)) || !existsSync(this.place.database)) {
+        void this.close().then(() => this.exit());
+      }
+      if (fleet.closing) return;
+      this.restoreSockets();
+      fleet.repair();
+      watchdog.tick();
+    }, TICK_MS);
+    void keepStatusLine(fleet, this.tmux);
+    // After the first launches, which a person is waiting for.
+    setTimeout(() => this.configuration.watch(() => this.reload()), 100);
+  }
+
+  /** Reads the manifest again, under a new environment if one is given, and acts on the difference. */
+  reload(env?: Environment): void {
+    if (this.fleet.closing) return;
+    const { configuration, fleet, store } = this;
+    configuration.reload(env);
+    store.db.attempt(() => fleet.configure(configuration.manifest, (worker) => configuration.digest(worker)));
+    store.changes.announce(Topic.lanes);
+  }
+
+  /** Temporary folders get cleaned, and a server whose socket is deleted can't be reached. */
+  restoreSockets(): void {
+    const { place } = this;
+    if (!existsSync(place.socket)) {
+      makeRunFolder(place);
+      this.configuration.save();
+      this.#server?.close();
+      this.#server = serve(this);
+    }
+    const tmuxServer = existsSync(place.tmuxSocket) ? undefined : this.store.facts.get("tmuxServer");
+    // This asks tmux to make its socket again.
+    if (tmuxServer) signal(tmuxServer, "SIGUSR1");
+  }
+
+  /** Stops these lanes, and resolves when nothing of them runs. */
+  async stop(ids: string[], wanted: "down" | "onDemand"): Promise<void> {
+    const { fleet, store } = this;
+    for (const id of ids) fleet.apply(id, { type: "wanted", wanted });
+    const stopped = () => ids.every((id) => fleet.lane(id).process?.phase !== "ending") || undefined;
+    await store.changes.until([Topic.lanes], stopped);
+    await this.processes.settled(ids);
+  }
+
+  /** Takes the fleet down. The intent is stored first, so a supervisor that follows a crash finishes the job. */
+  close(): Promise<void> {
+    this.#closed ??= (async () => {
+      const { fleet, store } = this;
+      fleet.closing = true;
+      store.facts.set("closing", true);
+      store.db.flush();
+      await this.stop(fleet.ids(), "onDemand");
+      await this.#endTmux();
+      store.events.add({ type: "supervisor", detail: "the fleet is down" });
+      store.facts.set("closing", undefined);
+      store.db.flush();
+      vacate(this.place);
+    })();
+    return this.#closed;
+  }
+
+  /** Ends the process, and with it the keeper, once the answers that are ready have been written. */
+  exit(): void {
+    setTimeout(() => {
+      this.store.db.close();
+      process.exit(0);
+    }, 5);
+  }
+
+  async #endTmux(): Promise<void> {
+    const { facts } = this.store;
+    // A crash may have come between a server's start and its being recorded.
+    const server = (await this.tmux.server().catch(() => undefined)) ?? facts.get("tmuxServer");
+    if (!server) return;
+    for (const name of ["SIGTERM", "SIGKILL"] as const) {
+      signal(server, name);
+      await untilEnded([server], TMUX_GRACE_MS);
+    }
+    facts.set("tmuxServer", undefined);
+  }
+
+  /** A copy of a running project holds the original's pids, which are not ours to signal. */
+  #disownOthers(): void {
+    const { db, facts, lanes } = this.store;
+    if (facts.get("root") === this.place.root) return;
+    db.write(() => {
+      for (const { id } of lanes.all()) lanes.set(id, "life", JSON.stringify(NEW_LANE));
+      facts.set("tmuxServer", undefined);
+      facts.set("closing", undefined);
+      facts.set("root", this.place.root);
+    });
+  }
+}

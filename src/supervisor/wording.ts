@@ -1,0 +1,57 @@
+// What the supervisor says to models.
+import type { Manifest, Worker } from "../manifest/types.ts";
+import { EXPLICIT_MARK, REPORT_TOOL } from "../policy/reports.ts";
+import type { Ending, MessageRow } from "../store/messages.ts";
+import { excerpt } from "../system/text.ts";
+
+export const PERSON = "human";
+
+/** A person's text reaches the model exactly as typed. A lane's is marked as such. */
+export const deliveryText = ({ kind, sender, text }: MessageRow): string =>
+  kind === "request" && sender !== PERSON
+    ? `[Message from ${sender} (another lane, not the person). Your final reply goes back to it.]\n\n${text}`
+    : text;
+
+/** Tells a lane how its request ended. */
+export function outcomeText(request: MessageRow, ending: Ending, stillAwaited: MessageRow[]): string {
+  const others = [...new Set(stillAwaited.map(({ recipient }) => recipient))].join(", ");
+  const notes = [
+    ending.cutOffBy && `It was cut off by ${ending.cutOffBy}.`,
+    others && `You still await: ${others}.`,
+    `What you say now does not go back to ${request.recipient}.`,
+  ];
+  const opening =
+    ending.state === "done"
+      ? `Reply from ${request.recipient} to your request ${request.id}.`
+      : `Your request ${request.id} to ${request.recipient} ${ending.state === "failed" ? "failed" : "was cancelled"}.`;
+  return `[${[opening, ...notes].filter(Boolean).join(" ")}]\n\n${ending.reply ?? ending.error}`;
+}
+
+export const openRequestsText = (awaited: MessageRow[]): string =>
+  awaited.map(({ id, recipient, text }) => `- ${id}, awaiting ${recipient}: ${excerpt(text, 200)}`).join("\n");
+
+const named = ({ id, title }: Worker): string => (title === id ? id : `${id} (${title})`);
+
+/** The lane's part of the system prompt. */
+export function briefingText({ names, workers }: Manifest, worker: Worker): string {
+  const others = workers.filter((other) => other.enabled && other.id !== worker.id);
+  const reporting = {
+    auto: `Your last message of each turn goes to ${names.main} as a report, unless it has a line with only [quiet].`,
+    explicit: `Your last message of a turn goes to ${names.main} as a report only if it starts with ${EXPLICIT_MARK}.`,
+    off: "",
+  };
+  const identity = [
+    `You are ${named(worker)}, one lane of the fleet ${names.fleet}, and mostly work unattended.`,
+    `The person that you work for is called ${names.human}; the main agent is called ${names.main}.`,
+    reporting[worker.reportMode],
+    `You can report at any time with ${REPORT_TOOL}.`,
+  ];
+  const roster = others.map((other) => `- ${named(other)}${other.description ? `: ${other.description}` : ""}`);
+  return [
+    identity.filter(Boolean).join(" "),
+    roster.length > 0 && `Other lanes, which message_clawa reaches:\n${roster.join("\n")}`,
+    worker.instructions,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
