@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../system/build.ts";
-import { Code, errnoOf, Failure, messageOf } from "../system/failure.ts";
+import { Code, errnoOf, isFailure, messageOf } from "../system/failure.ts";
 import type { CommandSpec } from "./command.ts";
 import { say } from "./output.ts";
 import { commands, groups } from "./table.ts";
@@ -57,6 +57,6 @@ main().catch((error: unknown) => {
     process.exitCode = error.exitCode === 0 ? 0 : Code.badInput;
   } else {
     say(messageOf(error));
-    process.exitCode = error instanceof Failure ? error.code : Code.failed;
+    process.exitCode = isFailure(error) ? error.code : Code.failed;
   }
 });

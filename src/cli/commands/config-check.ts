@@ -1,5 +1,5 @@
 import { loadManifest, type Manifest } from "../../manifest/index.ts";
-import { Failure } from "../../system/failure.ts";
+import { isFailure } from "../../system/failure.ts";
 import { findProjectRoot, manifestPath } from "../../system/project.ts";
 import { plural } from "../../system/text.ts";
 import type { Run } from "../command.ts";
@@ -25,7 +25,7 @@ export const run: Run = async ({ folder, options }) => {
     if (options.json) printJson({ valid: true, errors: [], ...findingsIn(manifest) });
     else printSummary(manifestPath(root), manifest);
   } catch (error) {
-    if (options.json && error instanceof Failure) {
+    if (options.json && isFailure(error)) {
       printJson({ valid: false, errors: error.message.split("\n"), workers: [], notices: [] });
     }
     throw error;

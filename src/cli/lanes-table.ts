@@ -1,0 +1,53 @@
+import type { LaneState, Started, WorkerStatus } from "../protocol/methods.ts";
+import { Code } from "../system/failure.ts";
+import { type Cell, type Colour, printJson, printTable, say } from "./output.ts";
+
+const STATE_COLOURS: Record<LaneState, Colour | undefined> = {
+  disabled: "dim",
+  stopped: "dim",
+  starting: undefined,
+  idle: "green",
+  working: "cyan",
+  blocked: "yellow",
+  backoff: "yellow",
+  failed: "red",
+};
+
+function age(since: string): string {
+  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(since)) / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+}
+
+const tokens = (count: number): string =>
+  count < 10_000 ? String(count) : count < 1e7 ? `${Math.round(count / 1e3)}k` : `${Math.round(count / 1e6)}M`;
+
+/** One row a lane, those that need a person first. */
+export function printLanes(workers: WorkerStatus[]): void {
+  const heading = ["WORKER", "STATE", "FOR", "QUEUED", "CONTEXT", "TODAY", "MODEL", ""];
+  const rows = workers
+    .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
+    .map((worker): Cell[] => [
+      [worker.id, "bold"],
+      [worker.state, STATE_COLOURS[worker.state]],
+      age(worker.since),
+      String(worker.queued),
+      worker.contextPercent === null ? "-" : `${worker.contextPercent}%`,
+      tokens(worker.tokensToday),
+      worker.model ?? "-",
+      [worker.reason ?? "", worker.needsPerson ? "yellow" : "dim"],
+    ]);
+  printTable([heading.map((title): Cell => [title, "dim"]), ...rows]);
+}
+
+/** What `up` and `restart` print. It fails if any lane did. */
+export function reportStart({ workers, notices }: Started, json: boolean | undefined): Code | undefined {
+  const failed = workers.filter(({ state, pid }) => state === "failed" || (state === "backoff" && pid === null));
+  if (json) printJson({ workers, notices });
+  else if (workers.length === 0) say("The supervisor is up. No lane starts by itself; a message starts one.");
+  else printLanes(workers.map((worker) => (failed.includes(worker) ? { ...worker, reason: null } : worker)));
+  for (const notice of notices) say(notice);
+  for (const { id, reason } of failed) say(`${id} did not start: ${reason?.replaceAll("\n", "\n    ")}`);
+  return failed.length > 0 ? Code.failed : undefined;
+}
