@@ -6,10 +6,13 @@ import { FOR_FLEET, FOR_TESTS, installSystemPackages } from "./system-packages.m
 
 const NEXT_STEPS = `
 Next, try:
-  npx orchestrator send lead --wait "Hello"    send a prompt and print the reply
-  npx orchestrator status                      see every lane
-  npx orchestrator attach lead                 enter its pane; Ctrl-b d leaves it running
-  npx orchestrator down                        stop the fleet`;
+  npx orchestrator send lead --wait "Hello"                   send a prompt and print the reply
+  npx orchestrator send lead --wait --chain "Ask @writer"     see one lane hand work to another
+  npx orchestrator status                                     list the lanes
+  npx orchestrator attach lead                                enter a pane; Ctrl-b d leaves it running
+  npx orchestrator down                                       stop the fleet
+
+After \`npm link\`, plain \`orchestrator\` works in any folder.`;
 
 /** Runs a script under a Node that is new enough for Pi and for TypeScript. */
 function runUnderFoundNode(script, ...args) {

@@ -43,8 +43,9 @@ test("npm start alone brings up the example fleet in a fresh clone, and installs
   expect(first).toMatchObject({ code: 0, stderr: expect.stringContaining("Installing the npm packages") });
   expect((await fleet.status()).workers.map(({ id }) => id).sort()).toEqual(["lead", "researcher", "writer"]);
 
-  const suggested = /^ +(.* send .*")/m.exec(first.stdout)?.[1] ?? "false";
-  expect(await fleet.exec("sh", ["-c", suggested]).ok()).toMatch(/demo/i);
+  const [hello, handOver] = first.stdout.match(/npx orchestrator send .*"/g) ?? [];
+  expect(await fleet.exec("sh", ["-c", `${hello}`]).ok()).toMatch(/demo.*Hello/);
+  expect(await fleet.exec("sh", ["-c", `${handOver}`]).ok()).toContain("writer answered");
 
   const second = await npm(fleet, ["start"]).result;
   expect(second).toMatchObject({ code: 0, stderr: expect.not.stringContaining("Installing") });
