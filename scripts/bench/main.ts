@@ -1,0 +1,51 @@
+// `npm run bench [row...]`. To add a row, write it under rows/ and name it here.
+import { Fleet } from "../../test/rig/fleet.ts";
+import { describeFigure, describeMachine } from "./report.ts";
+import type { Row } from "./row.ts";
+import { cliSend } from "./rows/cli-send.ts";
+import { cliStatus } from "./rows/cli-status.ts";
+import { idle } from "./rows/idle.ts";
+import { recovery } from "./rows/recovery.ts";
+import { socketSend } from "./rows/socket-send.ts";
+import { throughput } from "./rows/throughput.ts";
+import { up } from "./rows/up.ts";
+
+const rows: Record<string, Row> = {
+  "socket-send": socketSend,
+  "cli-send": cliSend,
+  "cli-status": cliStatus,
+  "up-1": up({ lanes: 1, rounds: 11, timesFloor: 1.5 }),
+  "up-8": up({ lanes: 8, rounds: 5, timesFloor: 1.1 }),
+  recovery,
+  idle,
+  throughput,
+};
+
+async function run({ manifest, measure }: Row): Promise<void> {
+  // Each side runs in the rig's environment, which inherits only PATH: NODE_EXTRA_CA_CERTS would slow every start.
+  const fleet = await Fleet.create(manifest);
+  const deferred: (() => unknown)[] = [];
+  const fail = (error: unknown) => {
+    console.error(error);
+    process.exitCode = 1;
+  };
+  const interrupted = () => fleet.killAll().finally(() => process.exit(130));
+  process.once("SIGINT", interrupted);
+  try {
+    for (const figure of await measure(fleet, (tidy) => deferred.push(tidy)))
+      console.log(`\n${describeFigure(figure)}`);
+  } catch (error) {
+    fail(error);
+  }
+  for (const tidy of [...deferred.reverse(), () => fleet.close()]) await Promise.resolve().then(tidy).catch(fail);
+  process.off("SIGINT", interrupted);
+}
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(rows);
+const unknown = names.find((name) => !Object.hasOwn(rows, name));
+if (unknown !== undefined) {
+  console.error(`There is no row "${unknown}". The rows are: ${Object.keys(rows).join(", ")}.`);
+  process.exit(2);
+}
+console.log(describeMachine());
+for (const name of names) await run(rows[name]);
