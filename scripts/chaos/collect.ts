@@ -1,0 +1,38 @@
+// Reads the records of a run from the supervisor and from Pi's transcripts.
+import type { Message } from "../../src/protocol/methods.ts";
+import type { Fleet } from "../../test/rig/fleet.ts";
+import type { Json } from "../../test/rig/wires.ts";
+import { DELEGATE_TOOL } from "./model.ts";
+import type { Conversation, Records } from "./records.ts";
+
+async function allMessages(fleet: Fleet, after = 0): Promise<Message[]> {
+  const { items, cursor, more } = await fleet.client.call("queue", { all: true, after });
+  return more ? [...items, ...(await allMessages(fleet, cursor))] : items;
+}
+
+export async function readMessages(fleet: Fleet): Promise<Records["messages"]> {
+  const times = new Map((await fleet.events()).map(({ type, message, at }) => [`${message} ${type}`, Date.parse(at)]));
+  return (await allMessages(fleet)).map((message) => ({
+    ...message,
+    startedAt: times.get(`${message.id} running`),
+    endedAt: times.get(`${message.id} ${message.state}`),
+  }));
+}
+
+/** Shares no code with the lane's own reading of a transcript, so that a mistake there can't hide itself. */
+export function readConversation(entries: Json[]): Conversation {
+  const { entered, delegations, progress }: Conversation = { entered: [], delegations: [], progress: [] };
+  for (const { type, customType, content, details, message, timestamp } of entries) {
+    if (type === "custom_message" && customType === "message") {
+      entered.push({ id: details.deliveries[0].split("#")[0], text: content, joins: details.joins === true });
+    } else if (message?.role === "assistant" && message.stopReason === "toolUse") {
+      for (const { name, arguments: args } of message.content) {
+        if (name === DELEGATE_TOOL)
+          delegations.push({ during: entered.at(-1)?.id ?? "", to: args.claw, text: args.message });
+      }
+    } else if (message?.role === "toolResult" && !message.isError) {
+      progress.push(Date.parse(timestamp));
+    }
+  }
+  return { entered, delegations, progress };
+}

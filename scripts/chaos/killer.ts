@@ -1,0 +1,57 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { laneMarker } from "../../src/supervisor/launch-script.ts";
+import { type ProcessInfo, processTable, signal } from "../../src/system/processes.ts";
+import { withDeadline } from "../../test/rig/waiting.ts";
+import { Random } from "./random.ts";
+import type { Kill } from "./records.ts";
+import type { Run } from "./run.ts";
+
+const LONGEST_PAUSE_MS = 2400;
+const TARGETS: Record<Kill["target"], number> = { lane: 30, supervisor: 13, tmux: 3, "all three": 2, everything: 2 };
+
+/** Sorts the fleet's processes without asking the supervisor, so that a kill can also land while that is starting. */
+function survey({ fleet }: Run) {
+  const everything = fleet.processes();
+  const isOurs = (wanted: number) => everything.some(({ pid }) => pid === wanted);
+  const tmux = everything.filter(
+    ({ command, parent }) => /^\S*tmux/.test(command) && !isOurs(parent) && parent !== process.pid,
+  );
+  const supervisor = everything.filter(({ command }) => /supervisor\.cjs/.test(command) && !/keeper/.test(command));
+  const panes = everything.filter(({ parent }) => tmux.some(({ pid }) => pid === parent));
+  const ofLane = (lane: string) => {
+    const marked = processTable.holding(laneMarker(fleet.root, lane), panes);
+    return panes.filter(({ pid }) => marked.includes(pid));
+  };
+  return { everything, tmux, supervisor, ofLane };
+}
+
+function victimsOf(run: Run, target: Kill["target"], lane: string): ProcessInfo[] {
+  const { everything, tmux, supervisor, ofLane } = survey(run);
+  return { lane: ofLane(lane), supervisor, tmux, "all three": [...ofLane(lane), ...supervisor, ...tmux], everything }[
+    target
+  ];
+}
+
+/** Kills with -9 until the run ends, and notes each kill that found something to hit. */
+export async function keepKilling(run: Run, log: Kill[]): Promise<void> {
+  const { fleet, seed, over } = run;
+  const random = new Random(seed, "killer");
+  for (;;) {
+    await pause(random.below(LONGEST_PAUSE_MS));
+    if (over()) return;
+    const [target, lane] = [random.weighted(TARGETS), random.pick(run.lanes)];
+    const victims = victimsOf(run, target, lane);
+    if (victims.length === 0) continue;
+    const lanes = target === "supervisor" ? [] : target === "lane" ? [lane] : run.lanes;
+    log.push({ at: Date.now(), target, lanes, pids: victims.map(({ pid }) => pid) });
+    if (target === "everything") {
+      await fleet.killAll();
+      await withDeadline(
+        () => "`up` after everything was killed",
+        () => fleet.ok("up"),
+      );
+    } else {
+      for (const victim of victims) signal(victim, "SIGKILL");
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// What a chaos run leaves for the checker. Times are milliseconds since the epoch.
+import type { Message } from "../../src/protocol/methods.ts";
+
+/** A message that its sender was told had been accepted. */
+export interface Acknowledged {
+  id: string;
+  sender: string;
+  to: string;
+  text: string;
+  steer: boolean;
+}
+
+export interface Kill {
+  at: number;
+  target: "lane" | "supervisor" | "tmux" | "all three" | "everything";
+  /** The lanes that it took down. */
+  lanes: string[];
+  pids: number[];
+}
+
+export interface Conversation {
+  /** The messages in the transcript, in order. One that `joins` was steered into the turn before it. */
+  entered: { id: string; text: string; joins: boolean }[];
+  /** The model's calls to hand work on, in order, each with the message that it was working on. */
+  delegations: { during: string; to: string; text: string }[];
+  /** When the lane finished a tool call. */
+  progress: number[];
+}
+
+export interface Records {
+  /** Each sender's are in the order in which it sent them. */
+  acknowledged: Acknowledged[];
+  /** All that the supervisor holds at the end. */
+  messages: (Pick<Message, "id" | "from" | "to" | "text" | "state" | "reply" | "error"> & {
+    startedAt?: number;
+    endedAt?: number;
+  })[];
+  conversations: Record<string, Conversation>;
+  kills: Kill[];
+  /** Processes that still ran after `down`. */
+  leftovers: string[];
+}

@@ -1,0 +1,39 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { Client } from "../../src/protocol/client.ts";
+import { Disconnected } from "../../src/protocol/peer.ts";
+import { poll } from "../../test/rig/waiting.ts";
+import { taskText } from "./model.ts";
+import { Random } from "./random.ts";
+import type { Acknowledged } from "./records.ts";
+import type { Run } from "./run.ts";
+
+const LONGEST_PAUSE_MS = 1600;
+const JOBS = { reply: 10, stream: 4, bash: 3, delegate: 3 };
+const ONE_STEER_IN = 8;
+
+/** For a call that finds the whole fleet dead, as it is until the killer has run `up`. */
+export function ignoreDisconnection(error: unknown): undefined {
+  if (!(error instanceof Disconnected)) throw error;
+}
+
+/** Sends until the run ends, one message at a time, and notes each acknowledgement. */
+export async function keepSending({ fleet, lanes, seed, over }: Run, sender: string, log: Acknowledged[]) {
+  const random = new Random(seed, sender);
+  const client = new Client(fleet.root);
+  try {
+    for (let count = 1; !over(); count++) {
+      const [key, to, job] = [`${sender}-${count}`, random.pick(lanes), random.weighted(JOBS)];
+      const helper = random.pick(lanes.filter((lane) => lane !== to));
+      const text = taskText(key, job === "delegate" ? `delegate ${helper}` : job);
+      const steer = random.below(ONE_STEER_IN) === 0;
+      const { messages } = await poll(
+        () => `the acknowledgement of ${key}`,
+        () => client.call("send", { to: [to], text, key, steer }).catch(ignoreDisconnection),
+      );
+      log.push({ id: messages[0].id, sender, to, text, steer });
+      await pause(random.below(LONGEST_PAUSE_MS));
+    }
+  } finally {
+    client.close();
+  }
+}
