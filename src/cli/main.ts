@@ -9,7 +9,7 @@ import { commands, groups } from "./table.ts";
 const PROSE = "\0";
 
 /** A prompt such as "- fix the tests" starts like an option, but no option has a space in its name. */
-const markProse = (arg: string): string => (/^-[^=]*\s/.test(arg) ? PROSE + arg : arg);
+const markProse = (arg: string): string => (/^(-(?!-).*|--[^=]*)\s/s.test(arg) ? PROSE + arg : arg);
 const unmark = <T>(value: T) => (typeof value === "string" ? value.replace(PROSE, "") : value);
 
 function define(program: Command, spec: CommandSpec): void {

@@ -28,7 +28,7 @@ function shortfall({ id, to, state, error, cutOffBy }: Message): string | undefi
 }
 
 function printReply({ message, conclusion }: Waited, headed: boolean): void {
-  if (headed) printPainted(paint(`── ${message.to}`, "bold"));
+  if (headed && message.reply !== null) printPainted(paint(`── ${message.to}`, "bold"));
   if (message.reply !== null) print(message.reply);
   if (conclusion !== null) print(`\n${conclusion}`);
 }

@@ -74,11 +74,11 @@ export async function ensureSupervisor(root: string, mode: StartMode): Promise<b
 }
 
 /** Asks the supervisor to do something that ends it, and resolves when it and its keeper are gone. */
-export async function seeOut<Result>(root: string, method: "down" | "handOver"): Promise<Result> {
+export async function seeOut<Result>(root: string, method: "down" | "handOver", params = {}): Promise<Result> {
   const { peer, hello } = await greet(root);
   const leaving = [identify(hello.pid), readAddress(root)?.keeper].filter((found) => found !== undefined);
   try {
-    const result = await peer.request<Result>(method);
+    const result = await peer.request<Result>(method, params);
     await untilEnded(leaving, DEADLINE_MS);
     return result;
   } finally {

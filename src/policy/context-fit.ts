@@ -1,12 +1,14 @@
 /** Low for most tokenizers, so that only a prompt that surely can't fit is refused. */
 const BYTES_PER_TOKEN = 4;
+/** For the system prompt and the start of a reply. */
+const RESERVED_TOKENS = 6000;
 
 /** Why a prompt can't fit a model's context, if it can't. */
 export function tooLargeFor(contextWindow: number, text: string): string | undefined {
   const tokens = Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
-  if (tokens < contextWindow) return undefined;
+  if (tokens + Math.min(RESERVED_TOKENS, contextWindow / 4) <= contextWindow) return undefined;
   return (
-    `The message is about ${tokens} tokens, and the model's context holds ${contextWindow}. ` +
+    `The message is about ${tokens} tokens, and the model's context holds ${contextWindow}, its instructions and reply included. ` +
     "Put the text in a file in the worker's folder and name that file."
   );
 }

@@ -113,7 +113,10 @@ export class Client {
       } catch (error) {
         if (!(error instanceof Disconnected)) throw error;
         const address = readAddress(this.root);
-        if (this.#closed || !address || !isRunning(address.keeper) || Date.now() > deadline) {
+        // A supervisor that starts just now records its keeper between our two looks.
+        const kept =
+          address && (isRunning(address.keeper) || readAddress(this.root)?.keeper.pid !== address.keeper.pid);
+        if (this.#closed || !kept || Date.now() > deadline) {
           throw new Disconnected(`The fleet in ${this.root} is not up. Run \`orchestrator up\`.`);
         }
         await new Promise((resolve) => setTimeout(resolve, RECONNECT_PAUSE_MS));

@@ -29,7 +29,7 @@ export const personParams = {
     env: environment.optional(),
     fresh: z.boolean().optional(),
   }),
-  handOver: z.strictObject({}),
+  handOver: z.object({ successor: z.int().min(2).optional() }),
   send: z.strictObject({
     to: z.array(worker).min(1),
     text: z.string(),
@@ -65,7 +65,7 @@ export interface PersonResults {
   cancel: Message;
   retry: Message[];
   interrupt: { interrupted: boolean };
-  resume: { released: number; resumed: boolean };
+  resume: Started & { released: number; resumed: boolean };
   peek: { screen: string };
   locate: { socket: string; session: string; window: string };
   reports: Page<Report>;

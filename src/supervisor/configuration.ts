@@ -72,7 +72,6 @@ export class Configuration {
     if (this.error !== errorBefore || sources.manifest !== before.manifest || sources.secrets !== before.secrets) {
       this.#store.events.add({ type: "manifest", detail: this.error ? `not applied: ${this.error}` : "applied" });
     }
-    this.save();
   }
 
   /** Files, not the database: a manifest may hold keys. A full disk costs only the copy. */

@@ -5,8 +5,8 @@ import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../engines/engine.ts";
 import type { Worker } from "../manifest/types.ts";
 import { errnoOf, Failure, messageOf } from "../system/failure.ts";
 import { endFamily } from "../system/process-tree.ts";
-import { identify, isRunning } from "../system/processes.ts";
-import { TmuxFailure, TmuxSilent } from "../tmux/server.ts";
+import { identify, isRunning, signal } from "../system/processes.ts";
+import { type Pane, TmuxFailure, TmuxSilent } from "../tmux/server.ts";
 import type { FleetHost } from "./fleet.ts";
 import type { Fault, LaneEffect } from "./lane-machine.ts";
 import { laneMarker, launchScriptPath, writeLaunchScript } from "./launch-script.ts";
@@ -128,11 +128,15 @@ export class LaneProcesses implements FleetHost {
   }
 
   async #howItDied(id: string): Promise<string> {
-    const { tmux } = this.#supervisor;
+    const { tmux, store } = this.#supervisor;
     try {
-      let pane = await tmux.paneOf(id);
-      // tmux learns of the exit a moment after we do.
-      for (let tries = 0; pane && pane.exit === undefined && tries < 10; tries++) pane = await tmux.paneOf(id);
+      let pane: Pane | undefined;
+      for (let tries = 0; tries === 0 || (pane && pane.exit === undefined && tries < 5); tries++) {
+        // tmux built with utempter can miss the SIGCHLD, and then never learns how the process ended.
+        const server = store.facts.get("tmuxServer");
+        if (server) signal(server, "SIGCHLD");
+        pane = await tmux.paneOf(id);
+      }
       if (!pane) return "its window or the tmux server was closed";
       return [pane.exit ?? "exited", ...(await tmux.lastLines(id))].join("\n");
     } catch (error) {

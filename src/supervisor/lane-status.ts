@@ -46,14 +46,20 @@ export const heldReason = (worker: string): string =>
 
 /** What keeps a lane in this standing from its mail, other than work. */
 export const obstacleOf = (id: string, { state, reason }: Standing): string | null =>
-  state === "idle" || state === "working" || state === "starting" ? null : `${id} is ${WORDS[state]}: ${reason}`;
+  state === "idle" || state === "working" || state === "starting" ? null : `${id} ${WORDS[state]}: ${reason}`;
 
-const WORDS = { disabled: "disabled", stopped: "stopped", blocked: "blocked", backoff: "in backoff", failed: "failed" };
+const WORDS = {
+  disabled: "is disabled",
+  stopped: "is stopped",
+  blocked: "is blocked",
+  backoff: "is in backoff",
+  failed: "has failed",
+};
 
 function whileNotRunning({ id, lane, inManifest }: LaneFacts): Standing {
   if (lane.config === null) return standing("disabled", inManifest ? "enabled is false" : "no longer in the manifest");
   if (lane.wanted === "down") return standing("stopped", `mail waits for \`orchestrator up ${id}\``);
-  if (lane.wanted === "onDemand") return standing("stopped", "a message or `orchestrator up` starts it");
+  if (lane.wanted === "onDemand") return standing("stopped", `a message or \`orchestrator up ${id}\` starts it`);
   if (!lane.failed) return standing("backoff", `restarts at ${clockTime(lane.retryAt ?? 0)}; ${lane.lastExit}`);
   return standing(
     "failed",
@@ -63,6 +69,7 @@ function whileNotRunning({ id, lane, inManifest }: LaneFacts): Standing {
 
 function whileRunning({ id, lane, activity, ready, unresponsive, hasRunningMessage, failing }: LaneFacts): Standing {
   const phase = lane.process?.phase;
+  if (lane.process?.fault?.kind === "hopeless") return standing("starting");
   if (phase === "ending") return shouldRun(lane) ? standing("starting", "restarting") : standing("working", "stopping");
   if (activity?.dialog) {
     return standing("blocked", `a dialog waits for an answer: "${activity.dialog}"; \`orchestrator attach ${id}\``);

@@ -129,10 +129,10 @@ export class Mail {
     });
   }
 
-  /** Counts a request against its chain, unless the chain has used up the sender's allowance. */
+  /** Counts a request against its chain, unless the chain has used up the sender's allowance. A removed worker has no limit: it is stopping. */
   #admit(chain: string, sender: string): boolean {
     const requests = this.#store.messages.chainRequests(chain);
-    if (requests >= (this.#host.worker(sender)?.maxChainMessages ?? 0)) return false;
+    if (requests >= (this.#host.worker(sender)?.maxChainMessages ?? Number.POSITIVE_INFINITY)) return false;
     this.#store.messages.setChainRequests(chain, requests + 1);
     return true;
   }

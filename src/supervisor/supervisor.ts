@@ -81,6 +81,8 @@ export class Supervisor {
     const { configuration, fleet, store } = this;
     configuration.reload(env);
     store.db.attempt(() => fleet.configure(configuration.manifest, (worker) => configuration.digest(worker)));
+    // Only then: a supervisor that follows a crash finds new workers by comparing the saved manifest with this copy.
+    store.db.afterBatch(() => queueMicrotask(() => fleet.closing || configuration.save()));
     store.changes.announce(Topic.lanes);
   }
 

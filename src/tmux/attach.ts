@@ -29,6 +29,8 @@ export function attach({ socket, session, window }: Target): void {
     ],
     "inherit",
   );
+  // The client also exits 1 when its server ends under it.
+  if (!error && status !== 0 && tmux([["list-sessions"]], "ignore").status !== 0) return;
   if (error || status !== 0) throw new Failure(`tmux could not attach${error ? `: ${error.message}` : ""}.`);
   // A small terminal would leave the window small. Unsetting window-size lets the next client resize it again.
   tmux(

@@ -142,6 +142,7 @@ export class TmuxServer {
     if (pane) {
       return [
         ["respawn-pane", "-k", "-t", pane.id, "--", ...argv],
+        ["clear-history", "-t", pane.id],
         ["display", "-p", "-t", pane.id, format],
       ];
     }
@@ -157,7 +158,7 @@ export class TmuxServer {
     const { socket, config, env } = this.#place;
     // A new server keeps this environment and folder for life: it gets no secret, and a folder that is never removed.
     const { PATH, HOME, LANG, LC_ALL, SHELL } = env();
-    const result = await execa("tmux", tmuxArguments(socket, config, commands), {
+    const client = execa("tmux", tmuxArguments(socket, config, commands), {
       cwd: "/",
       env: { PATH, HOME, LANG, LC_ALL, SHELL },
       extendEnv: false,
@@ -167,6 +168,9 @@ export class TmuxServer {
       timeout: DEADLINE_MS,
       killSignal: "SIGKILL",
     });
+    // The client hands its stdout to the server, so with the server frozen that pipe outlives the client.
+    client.once("exit", (_, signal) => signal && client.stdout.destroy());
+    const result = await client;
     if (result.code === "ENOENT") throw new Failure("tmux is not installed. Run `orchestrator doctor` for the remedy.");
     if (result.timedOut) throw new TmuxSilent(`tmux did not answer within ${DEADLINE_MS / 1000} s`);
     if (result.failed) throw new TmuxFailure(`tmux failed: ${result.stderr || result.shortMessage}`);

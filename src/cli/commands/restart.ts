@@ -12,7 +12,7 @@ async function replaceSupervisor(client: Client): Promise<Hello> {
   await client.hello();
   // If no Node can be had, the old supervisor must still be there.
   findNode();
-  await seeOut(client.root, "handOver");
+  await seeOut(client.root, "handOver", { successor: process.pid });
   await ensureSupervisor(client.root, "adopt");
   return client.hello();
 }

@@ -32,6 +32,7 @@ export const run: Run<Options> = ({ folder, args: [recipients = "", ...words], o
   withFleet(folder, async (client) => {
     const { steer, fresh, id: key, json } = options;
     const waits = timeoutMs(options) !== undefined || options.wait || options.chain;
+    if (key !== undefined && (key === "" || key.length > 200)) throw badInput("--id takes from 1 to 200 characters.");
     if (words.length === 0) throw badInput("Give the text after the worker, or - to read it from stdin.");
     const text = words.length === 1 && words[0] === "-" ? await readStdin() : words.join(" ");
     const to = recipients.split(",").flatMap((name) => name.trim() || []);

@@ -1,25 +1,28 @@
 // Starting and stopping.
 import type { Environment, Worker } from "../../manifest/types.ts";
+import { readAddress } from "../../protocol/address.ts";
 import type { Started } from "../../protocol/methods.ts";
 import { Topic } from "../../store/changes.ts";
 import { badInput, Code, Failure } from "../../system/failure.ts";
+import { identify } from "../../system/processes.ts";
+import { publishAddress } from "../place.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { change } from "./change.ts";
-import { enabledWorker, knownLane } from "./lookup.ts";
+import { enabledWorker, expandNames, knownLane } from "./lookup.ts";
 import type { Methods } from "./person.ts";
 import { workerStatus } from "./views.ts";
 
 export function lifecycleMethods(
   supervisor: Supervisor,
   left: AbortSignal,
-): Methods<"untrusted" | "up" | "restart" | "down" | "handOver"> {
+): Methods<"untrusted" | "up" | "restart" | "resume" | "down" | "handOver"> {
   const { fleet, store, configuration, engine } = supervisor;
 
   /** The named workers, or all that `up` is for, by the manifest as it is saved now. */
   function chosen(names: string[] | undefined, env: Environment | undefined): Worker[] {
     supervisor.reload(env);
     if (configuration.error) throw badInput(configuration.error);
-    if (names?.length) return [...new Set(names)].map((name) => enabledWorker(supervisor, name));
+    if (names?.length) return expandNames(fleet, names).map((name) => enabledWorker(supervisor, name));
     return fleet.manifest.workers.filter(({ id, enabled, autostart }) => {
       const { wanted } = fleet.lane(id);
       return enabled && (autostart || wanted === "up" || (wanted === "onDemand" && fleet.hasMail(id)));
@@ -80,8 +83,21 @@ export function lifecycleMethods(
       return started(workers);
     },
 
+    async resume({ worker }) {
+      const { state } = fleet.standing(knownLane(fleet, worker));
+      const link = fleet.links.get(worker);
+      const resumed = state === "backoff" || state === "failed" || (state === "blocked" && !link?.activity?.dialog);
+      const released = await change(fleet, () => {
+        fleet.unblock(worker);
+        if (fleet.lane(worker).wanted === "up") fleet.start(worker);
+        link?.tell("retryNow", {});
+        return fleet.mail.release(worker);
+      });
+      return { released, resumed, ...(await started([fleet.worker(worker) ?? []].flat())) };
+    },
+
     async down({ workers: names }) {
-      const ids = names?.length ? names.map((name) => knownLane(fleet, name)) : fleet.ids();
+      const ids = names?.length ? expandNames(fleet, names).map((name) => knownLane(fleet, name)) : fleet.ids();
       const stopped = ids.filter((id) => fleet.lane(id).process);
       if (names?.length && !fleet.closing) {
         await supervisor.stop(ids, "down");
@@ -92,7 +108,11 @@ export function lifecycleMethods(
       return { stopped };
     },
 
-    handOver() {
+    handOver({ successor }) {
+      // Clients wait for a supervisor for as long as its keeper lives, and until the next one that is the caller.
+      const keeper = successor && identify(successor);
+      const address = readAddress(supervisor.place.root);
+      if (keeper && address) publishAddress({ ...address, keeper });
       store.events.add({ type: "supervisor", detail: "stopped; the lanes go on" });
       if (!fleet.closing) supervisor.exit();
       return null;

@@ -52,3 +52,10 @@ export function waitingOn(fleet: Fleet, message: Pick<MessageRow, "state" | "rec
   if (message.state === "held") return `mail to ${message.recipient} is held: ${heldReason(message.recipient)}`;
   return isOpen(message) ? fleet.obstacle(message.recipient) : null;
 }
+
+/** Names as people give them: each once, with `a,b` and `@all` spelt out. */
+export function expandNames({ manifest }: Fleet, names: string[]): string[] {
+  const everyone = () => manifest.workers.filter(({ enabled }) => enabled).map(({ id }) => id);
+  const single = names.flatMap((name) => name.split(",")).flatMap((name) => name.trim() || []);
+  return [...new Set(single.flatMap((name) => (name === "@all" ? everyone() : name)))];
+}

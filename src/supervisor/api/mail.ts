@@ -7,13 +7,13 @@ import type { Fleet } from "../fleet.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
 import { change } from "./change.ts";
-import { checkFits, enabledWorker, knownLane, knownMessage, waitingOn } from "./lookup.ts";
+import { checkFits, enabledWorker, expandNames, knownLane, knownMessage, waitingOn } from "./lookup.ts";
 import type { Methods } from "./person.ts";
 
 export function mailMethods(
   supervisor: Supervisor,
   left: AbortSignal,
-): Methods<"send" | "wait" | "cancel" | "retry" | "interrupt" | "resume"> {
+): Methods<"send" | "wait" | "cancel" | "retry" | "interrupt"> {
   const { fleet, store } = supervisor;
   const current = ({ id }: MessageRow) => publicMessage(knownMessage(fleet, id));
 
@@ -21,9 +21,7 @@ export function mailMethods(
     async send({ to, text, key, steer, fresh }) {
       if (text.trim() === "") throw badInput("The message is empty.");
       if (steer && fresh) throw badInput("A message can't both join the running turn and start a new conversation.");
-      const everyone = () => fleet.manifest.workers.filter(({ enabled }) => enabled).map(({ id }) => id);
-      const names = new Set(to.flatMap((name) => (name === "@all" ? everyone() : name)));
-      const workers = [...names].map((name) => enabledWorker(supervisor, name));
+      const workers = expandNames(fleet, to).map((name) => enabledWorker(supervisor, name));
       if (workers.length === 0) throw badInput("The manifest has no enabled worker.");
       for (const worker of workers) checkFits(fleet, worker, text);
       const message = { kind: "request", sender: PERSON, text: text.toWellFormed(), key, steer, fresh } as const;
@@ -70,20 +68,6 @@ export function mailMethods(
         for (const message of link ? running.slice(0, 1) : running)
           fleet.mail.cancel(message, "The turn was interrupted.");
         return { interrupted };
-      }),
-
-    resume: ({ worker }) =>
-      change(fleet, () => {
-        const { state } = fleet.standing(knownLane(fleet, worker));
-        const link = fleet.links.get(worker);
-        const released = fleet.mail.release(worker);
-        fleet.unblock(worker);
-        link?.tell("retryNow", {});
-        if (fleet.lane(worker).wanted === "up") fleet.start(worker);
-        return {
-          released,
-          resumed: state === "backoff" || state === "failed" || (state === "blocked" && !link?.activity?.dialog),
-        };
       }),
   };
 }

@@ -65,7 +65,7 @@ export function viewMethods(
       return store.changes.until([Topic.events], look, left);
     };
 
-  const noPane = (id: string) => new Failure(`${id} has no window. ${fleet.obstacle(id) ?? "It is starting."}`);
+  const noPane = (id: string) => new Failure(fleet.obstacle(id) ?? `${id} is starting, and has no window yet.`);
 
   return {
     status() {
@@ -100,6 +100,7 @@ export function viewMethods(
       const panes = await tmux.panes();
       const [pane] = ids
         .toSorted((a, b) => Number(fleet.standing(b).needsPerson) - Number(fleet.standing(a).needsPerson))
+        .filter((id) => fleet.lane(id).process)
         .flatMap((id) => panes.find((candidate) => candidate.worker === id) ?? []);
       if (!pane) throw worker ? noPane(worker) : new Failure("No lane is running. Run `orchestrator up`.");
       return { socket: place.tmuxSocket, session: place.tmuxSession, window: pane.window };

@@ -55,9 +55,11 @@ export async function attempt(
   if (options.signal?.aborted || (message.stopReason !== "error" && message.stopReason !== "aborted"))
     return { message };
 
-  const said = message.errorMessage ?? "the request failed";
+  const raw = message.errorMessage ?? "the request failed";
   // Providers quote a key that they reject.
-  const cause = excerpt(apiKey && apiKey.length >= SHORTEST_SECRET ? said.replaceAll(apiKey, "***") : said, 500);
+  const said = apiKey && apiKey.length >= SHORTEST_SECRET ? raw.replaceAll(apiKey, "***") : raw;
+  message.errorMessage = said;
+  const cause = excerpt(plainWords(said), 500);
   const fault = { model: modelName(model), cause, passing: isRetryableAssistantError(message) };
   if (stall.signal.aborted) {
     return { message, fault: { ...fault, cause: `nothing came for ${stallTimeoutMs / 1000} s`, passing: true } };
@@ -65,4 +67,16 @@ export async function attempt(
   if (!response || response.status < 400) return { message, fault };
   const retryAt = retryTime(response.headers["retry-after"], Date.now());
   return { message, fault: { ...fault, passing: statusMayPass(response.status, said), retryAt } };
+}
+
+/** Pi's error is often a status and the response's JSON. The message inside is what a person needs. */
+function plainWords(error: string): string {
+  const start = error.indexOf("{");
+  try {
+    const body = JSON.parse(error.slice(start));
+    const message = body.error?.message ?? body.message;
+    return typeof message === "string" ? `${error.slice(0, start).replace(/:? *$/, "")} ${message}` : error;
+  } catch {
+    return error;
+  }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { dirname, relative } from "node:path";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
+import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Activity, Briefing, LaneHello } from "../../../protocol/lane-methods.ts";
 import { clockTime, excerpt, printable } from "../../../system/text.ts";
@@ -12,6 +13,7 @@ import { Gateway } from "./gateway.ts";
 import type { Pi } from "./pi.ts";
 import { openRuntime } from "./runtime.ts";
 import { FleetTools } from "./tools.ts";
+import { Entry } from "./transcript.ts";
 import { prepareTranscript } from "./transcript-file.ts";
 import { Turns } from "./turns.ts";
 
@@ -102,6 +104,10 @@ export class Lane {
   #extend(api: ExtensionAPI): void {
     for (const tool of this.#tools.definitions()) api.registerTool(tool);
     api.registerMarkdownTransformer(printable, { messageTypes: ["user", "assistant", "assistant-thinking", "custom"] });
+    api.registerMessageRenderer(
+      Entry.mail,
+      ({ content }) => new this.#pi.UserMessageComponent(printable(contentText(content))),
+    );
     api.on("before_agent_start", ({ systemPromptOptions: { sections } }, { sessionManager }) => {
       const { text = "", openRequests } = this.#briefing ?? {};
       sections.lane = text;

@@ -24,6 +24,8 @@ const runtime = await lane.open().catch(async (error: unknown) => {
 
 pi.initTheme(runtime.services.settingsManager.getTheme(), false);
 const tui = new pi.InteractiveMode(runtime, { startupDiagnostics: [...runtime.diagnostics] });
+// Pi would open with warnings that it can't download fd and ripgrep. Offline is our choice, not the person's.
+Object.assign(tui, { showManagedToolStatus() {} });
 await tui.init();
 lane.start();
 await tui.run();

@@ -80,12 +80,17 @@ const replyOf = (message: AssistantMessage, toolsUsed: string[]): Outcome => ({
   toolsUsed,
 });
 
-/** A delivery's turn and the id of its entry, or nothing if the conversation has never seen it. */
-export function findDelivery(branch: SessionEntry[], delivery: string): (Turn & { entryId: string }) | undefined {
+/** A delivery's turn, or nothing if the conversation has never seen it. */
+export function findDelivery(branch: SessionEntry[], delivery: string): Turn | undefined {
   const index = branch.findLastIndex((entry) => detailsOf(entry, Entry.mail)?.deliveries.includes(delivery));
-  const entry = branch[index];
-  return entry && { ...readTurn(branch.slice(index), delivery), entryId: entry.id };
+  return index < 0 ? undefined : readTurn(branch.slice(index), delivery);
 }
+
+/** The ids of the entries that prompt the model about a delivery: its text, and each word to go on with it. */
+export const promptsFor = (branch: SessionEntry[], delivery: string): string[] =>
+  branch
+    .filter((entry) => (detailsOf(entry, Entry.mail) ?? detailsOf(entry, Entry.resume))?.deliveries.includes(delivery))
+    .map(({ id }) => id);
 
 /** The model's latest tool calls that have no result, and the entry that holds them. */
 export function openToolCalls(branch: SessionEntry[]): { entryId: string; calls: ToolCall[] } | undefined {

@@ -3,7 +3,7 @@ import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { tooLargeFor } from "../../../policy/context-fit.ts";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { messageOf } from "../../../system/failure.ts";
-import { Entry, type EntryDetails, findDelivery, readTurn } from "./transcript.ts";
+import { Entry, type EntryDetails, findDelivery, promptsFor, readTurn } from "./transcript.ts";
 
 const RESUME_PROMPT =
   "Your process was interrupted and has been restarted. Carry on with the request that you were working on, " +
@@ -170,7 +170,7 @@ export class Turns {
     if (found) {
       if (outcome.state === "failed" && !found.begun) {
         // The text itself may be what the provider refuses, and it would fail every later turn too.
-        session.sessionManager.appendContextEdit(found.entryId, null);
+        for (const entry of promptsFor(this.#branch(), id)) session.sessionManager.appendContextEdit(entry, null);
         session.refreshContext();
       }
       session.sessionManager.appendCustomEntry(Entry.ended, { deliveries: [id], outcome } satisfies EntryDetails);
