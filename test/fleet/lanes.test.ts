@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { untilEnded } from "../../src/system/processes.ts";
 import { prepareFleet, startFleet } from "../rig/index.ts";
 import { ask, ended, inTerminal, laneOf, post, promptsIn, requestFor, runInShell } from "./helpers.ts";
 
@@ -123,7 +124,9 @@ test("attach to a lane that failed to start shows why", async () => {
 test("a broken manifest starts nothing", async () => {
   const fleet = await prepareFleet({ workers: ["sound", { id: "odd", reportMode: "loud" }] });
   expect(await fleet.run(["up"])).toMatchObject({ code: 2, stderr: expect.stringMatching(/claw\.jsonc:\d+:\d+/) });
-  expect(fleet.processes()).toEqual([]);
+  // The process that read the manifest reports first and exits just after.
+  expect(await untilEnded(fleet.processes(), 10_000)).toBe(true);
+  expect(readdirSync(fleet.root, { recursive: true })).toEqual([".pi", ".pi/claw.jsonc"]);
 });
 
 test("mail waits while a lane boots slowly or shows a dialog, and answers no dialog", async () => {

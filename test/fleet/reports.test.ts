@@ -48,7 +48,7 @@ test("a turn typed in the pane is reported too", async () => {
 
 test("reports prints the sender, the time and the text, and filters by worker, time and count", async () => {
   await reportsOf("auto", "Older.");
-  const since = new Date().toISOString();
+  const since = new Date(Date.now() + 1).toISOString();
   await reportsOf("explicit", "[CLAWAS] One\nauto 12:00:00");
   await reportsOf("auto", "Newer.");
   expect(await fleet.ok("reports", "--since", since)).toMatch(
