@@ -48,7 +48,8 @@ test("a lane whose event loop is blocked is replaced, with the cause, and its tu
 test("a stream that stalls is asked again in the same process, even if keep-alive bytes come", async () => {
   const fleet = await startFleet({ workers: [{ id: "coder", stallTimeout: 1 }] });
   const { pid } = await fleet.worker("coder");
-  scriptReplies(fleet, { text: "half a", stall: "keep-alive" }, NEVER, "whole");
+  const stalls = [{ text: "half a", stall: "keep-alive" }, NEVER];
+  fleet.server.script = () => stalls.shift() ?? "whole";
 
   const { stdout, stderr } = await fleet.run(["send", "coder", "task", "--wait"]);
 

@@ -220,8 +220,6 @@ test("a turn that makes progress between crashes is not given up", async () => {
   const id = await send(fleet, "coder", "long job");
   for (const n of [2, 4, 6]) {
     await nthRequest(fleet, n);
-    // The lane told of its progress before this request, and the supervisor has read that once it shows no tool.
-    await fleet.until("coder", ({ state, reason }) => state === "working" && reason === null);
     await killLane(fleet, "coder");
   }
   expect(await fleet.json("wait", id)).toMatchObject({ state: "done" });

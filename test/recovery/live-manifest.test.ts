@@ -74,7 +74,8 @@ test.each([
 
   fleet.writeManifest({ workers: [...instead, "other"] });
 
-  expect(await fleet.until("coder", "disabled")).toMatchObject({ pid: null, queued: 1 });
+  // The turn that was cut off waits too.
+  expect(await fleet.until("coder", "disabled")).toMatchObject({ pid: null, queued: 2 });
   expect(alive(before.coder)).toBe(false);
   expect((await fleet.run(["send", "coder", "refused"])).code).toBe(2);
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
 import { QUEUE_LIMIT } from "../../src/supervisor/mail.ts";
-import { poll, startFleet } from "../rig/index.ts";
+import { poll, prepareFleet, startFleet } from "../rig/index.ts";
 import {
   ask,
   delivered,
@@ -61,8 +61,16 @@ test("a file that is no database is refused by name, without a stack trace", asy
 describe.runIf(process.platform === "linux")("with no room on the disk", () => {
   const limitFiles = (pid, bytes) => execFileSync("prlimit", ["--pid", String(pid), `--fsize=${bytes}:`]);
 
+  /** Such a write also raises SIGXFSZ, which a full disk does not, so the fleet's processes are made to ignore it. */
+  async function startLimitable() {
+    const fleet = await prepareFleet({ workers: ["coder"] });
+    const preload = fleet.write("ignore-signal.cjs", 'process.on("SIGXFSZ", () => {});');
+    await fleet.spawn(["up"], { env: { NODE_OPTIONS: `--require ${preload}` } }).ok();
+    return fleet;
+  }
+
   test("a send is refused and never delivered, and a reply that came meanwhile is kept", async () => {
-    const fleet = await startFleet({ workers: ["coder"] });
+    const fleet = await startLimitable();
     const [supervisor, before] = [await supervisorPid(fleet), await pids(fleet)];
     const { id, finish } = await startTurn(fleet, "coder");
     const next = await send(fleet, "coder", "next");
@@ -87,7 +95,7 @@ describe.runIf(process.platform === "linux")("with no room on the disk", () => {
   });
 
   test("a lane that dies comes back once there is room, and its turn resumes", async () => {
-    const fleet = await startFleet({ workers: ["coder"] });
+    const fleet = await startLimitable();
     const supervisor = await supervisorPid(fleet);
     const { id } = await startTurn(fleet, "coder");
 
@@ -103,13 +111,15 @@ describe.runIf(process.platform === "linux")("with no room on the disk", () => {
     expect(delivered(fleet, "coder")).toEqual([["the long task"]]);
   });
 
-  test("down still ends everything", async () => {
-    const fleet = await startFleet({ workers: ["coder"] });
+  test("down still ends everything, and up works afterwards", async () => {
+    const fleet = await startLimitable();
     limitFiles(await supervisorPid(fleet), 0);
 
     await fleet.ok("down");
 
     expect(fleet.processes()).toEqual([]);
+    await fleet.ok("up");
+    expect(await ask(fleet, "coder", "hello")).toBe("re: hello");
   });
 });
 
