@@ -56,14 +56,14 @@ class Scenario {
     fleet.mail.cancel(message, "cancelled");
   }
 
-  /** The lane gets on with one turn, undisturbed but for the commits that come with it. */
+  /** The lane and the supervisor take turns for a few steps, undisturbed. */
   advance(worker: string, steps: number): void {
     const { world } = this;
     for (let step = 0; step < steps; step++) {
+      world.processes.get(worker)?.read();
       world.tend(worker);
       world.speak(worker);
       world.commit();
-      world.processes.get(worker)?.read();
     }
   }
 

@@ -104,7 +104,7 @@ export class SimulatedWorld implements FleetHost {
   crashSupervisor(): void {
     this.close();
     this.#effects = [];
-    for (const lane of this.processes.values()) Object.assign(lane, { link: undefined, unannounced: false });
+    for (const lane of this.processes.values()) Object.assign(lane, { link: undefined, unannounced: false, inbox: [] });
     this.fleet = this.#openFleet();
     for (const id of this.fleet.ids()) {
       const { process } = this.fleet.lane(id);
