@@ -6,7 +6,7 @@ import { Random } from "./random.ts";
 import type { Kill } from "./records.ts";
 import type { Run } from "./run.ts";
 
-const LONGEST_PAUSE_MS = 2400;
+const LONGEST_PAUSE_MS = 2100;
 const TARGETS: Record<Kill["target"], number> = { lane: 30, supervisor: 13, tmux: 3, "all three": 2, everything: 2 };
 
 /** Sorts the fleet's processes without asking the supervisor, so that a kill can also land while that is starting. */

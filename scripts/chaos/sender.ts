@@ -7,7 +7,7 @@ import { Random } from "./random.ts";
 import type { Acknowledged } from "./records.ts";
 import type { Run } from "./run.ts";
 
-const LONGEST_PAUSE_MS = 1600;
+const LONGEST_PAUSE_MS = 1500;
 const JOBS = { reply: 10, stream: 4, bash: 3, delegate: 3 };
 const ONE_STEER_IN = 8;
 
