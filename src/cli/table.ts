@@ -85,7 +85,7 @@ export const commands: CommandSpec[] = [
     summary: "print the replies to messages",
     args: "<id...>",
     options: { ...waiting, ...json },
-    example: "wait 3f9c1a7be204 --timeout 600",
+    example: "wait myt2k8f10a7be --timeout 600",
     load: () => import("./commands/wait.ts"),
   },
   {
@@ -101,7 +101,7 @@ export const commands: CommandSpec[] = [
     summary: "stop a message, waiting or running",
     args: "<id>",
     options: json,
-    example: "cancel 3f9c1a7be204",
+    example: "cancel myt2k8f10a7be",
     load: () => import("./commands/cancel.ts"),
   },
   {

@@ -1,4 +1,10 @@
-import { randomBytes } from "node:crypto";
+import { randomInt } from "node:crypto";
 
-/** Short enough to type. 64 bits make a clash unlikely even among hundreds of millions. */
-export const newId = (): string => randomBytes(8).readBigUInt64BE().toString(36).padStart(13, "0");
+const COUNTER_SIZE = 36 ** 5;
+let counter = randomInt(COUNTER_SIZE);
+
+/** The time, then a counter. Ids that grow are appended to their indexes, where random ones would dirty a page each. */
+export function newId(): string {
+  counter = (counter + 1) % COUNTER_SIZE;
+  return Date.now().toString(36) + counter.toString(36).padStart(5, "0");
+}

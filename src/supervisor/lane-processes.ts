@@ -14,6 +14,15 @@ import { StartSlots } from "./start-slots.ts";
 import type { Supervisor } from "./supervisor.ts";
 import { laneToken } from "./tokens.ts";
 
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
+
+function launchFault(error: unknown, runFolder: string): Fault {
+  const cause = messageOf(error);
+  if (NO_ROOM.includes(errnoOf(error) ?? "")) return { cause: `no room in ${runFolder}: ${cause}`, kind: "blameless" };
+  if (error instanceof TmuxSilent) return { cause, kind: "blameless" };
+  return error instanceof TmuxFailure ? { cause } : { cause, kind: "hopeless" };
+}
+
 export class LaneProcesses implements FleetHost {
   readonly now = Date.now;
   readonly newTranscript = (): string => this.#supervisor.engine.newTranscript();
@@ -79,7 +88,7 @@ export class LaneProcesses implements FleetHost {
   }
 
   async #launch(id: string, launch: number): Promise<void> {
-    const { fleet, tmux, store } = this.#supervisor;
+    const { fleet, tmux, store, place } = this.#supervisor;
     await this.#slots.take(id);
     const worker = fleet.worker(id);
     if (!worker || fleet.lane(id).process?.phase !== "starting") return;
@@ -89,9 +98,7 @@ export class LaneProcesses implements FleetHost {
       fleet.apply(id, { type: "spawned", launch, id: identify(opened.pid) ?? null, pane: opened.pane });
       void this.watch(id, launch);
     } catch (error) {
-      const passing = error instanceof TmuxSilent || errnoOf(error) === "ENOSPC";
-      const kind = passing ? "blameless" : error instanceof TmuxFailure ? undefined : "hopeless";
-      this.#fault(id, launch, { cause: messageOf(error), kind });
+      this.#fault(id, launch, launchFault(error, place.runFolder));
     }
   }
 
