@@ -18,6 +18,7 @@ export interface CommandSpec {
   summary: string;
   /** In commander's notation. An argument whose name starts with `worker` completes to worker ids. */
   args?: string;
+  /** Flags and their meanings. One whose meaning ends in "may be repeated" gives a list. */
   options?: Record<string, string>;
   example: string;
   /** Loaded on use, so that each command pays only for its own code. */

@@ -20,7 +20,10 @@ function define(program: Command, spec: CommandSpec): void {
     : program;
   const command = parent.command(second ?? first).description(spec.summary);
   if (spec.args) command.arguments(spec.args);
-  for (const [flags, meaning] of Object.entries(spec.options ?? {})) command.option(flags, meaning);
+  for (const [flags, meaning] of Object.entries(spec.options ?? {})) {
+    if (!meaning.endsWith("may be repeated")) command.option(flags, meaning);
+    else command.option(flags, meaning, (value, earlier: string[] = []) => [...earlier, unmark(value)]);
+  }
   command.addHelpText("after", `\nExample:\n  orchestrator ${spec.example}`).action(async () => {
     const { run } = await spec.load();
     const options = Object.fromEntries(Object.entries(command.opts()).map(([name, value]) => [name, unmark(value)]));

@@ -5,6 +5,14 @@ const waiting = {
   "--chain": "wait until all that the message set off has ended",
   "--timeout <seconds>": "stop waiting after this long (exit 4); the work goes on",
 };
+const overrides = {
+  "--profile <name>": "use this profile",
+  "--model <model>": "use this model",
+  "--temperature <number>": "from 0 to 2",
+  "--max-iterations <count>": "model and tool rounds in a turn; 0 is no limit",
+  "--set <key=value>": "any other agent setting; may be repeated",
+};
+const confirmed = { "-y, --yes": "don't ask", ...json };
 const history = {
   "-f, --follow": "keep printing as more arrive",
   "--since <when>": "only what is newer: 30s, 15m, 10h, 2d or a date",
@@ -14,7 +22,8 @@ const history = {
 
 /** What a name with subcommands stands for. */
 export const groups: Record<string, string> = {
-  config: "check the manifest, or print its schema",
+  config: "check, show and edit the manifest",
+  worker: "add or remove a worker in the manifest",
   service: "start the fleet at boot",
 };
 
@@ -33,6 +42,7 @@ export const commands: CommandSpec[] = [
     options: {
       "--trust": "load the .pi/ settings and extensions in these workers' folders",
       "--foreground": "stay and print events until the fleet is down",
+      ...overrides,
       ...json,
     },
     example: "up coder reviewer",
@@ -53,6 +63,7 @@ export const commands: CommandSpec[] = [
     options: {
       "--fresh": "start a new conversation",
       "--supervisor": "replace the supervisor with this version, and leave the lanes running",
+      ...overrides,
       ...json,
     },
     example: "restart coder --fresh",
@@ -70,6 +81,7 @@ export const commands: CommandSpec[] = [
     summary: "queue a prompt for one worker, several (a,b) or @all; the text - reads stdin",
     args: "<workers> [text...]",
     options: {
+      "--file <path>": "attach a file; may be repeated",
       "--wait": "print this message's reply",
       ...waiting,
       "--steer": "join the running turn",
@@ -160,6 +172,26 @@ export const commands: CommandSpec[] = [
     load: () => import("./commands/logs.ts"),
   },
   {
+    name: "chat",
+    summary: "talk to the main agent in this terminal",
+    options: {
+      "-m, --message <text>": "ask once, in a new conversation, and print the reply; - reads stdin",
+      "--trust": "load the .pi/ settings and extensions in the workspace",
+      ...overrides,
+      ...json,
+    },
+    example: 'chat --profile researcher -m "What changed this week?"',
+    load: () => import("./commands/chat.ts"),
+  },
+  {
+    name: "usage",
+    summary: "show tokens and cost by day, worker and model",
+    args: "[worker]",
+    options: { "--since <when>": "only from that day on: 7d or a date", ...json },
+    example: "usage --since 7d",
+    load: () => import("./commands/usage.ts"),
+  },
+  {
     name: "config check",
     summary: "validate the manifest",
     options: json,
@@ -167,11 +199,64 @@ export const commands: CommandSpec[] = [
     load: () => import("./commands/config-check.ts"),
   },
   {
+    name: "config show",
+    summary: "print a worker's agent settings, or chat's, each with its source",
+    args: "[worker]",
+    options: { ...overrides, ...json },
+    example: "config show coder",
+    load: () => import("./commands/config-show.ts"),
+  },
+  {
+    name: "config set",
+    summary: "change one setting in the manifest, keeping its comments",
+    args: "<key> <value>",
+    options: json,
+    example: "config set agents.defaults.maxTokens 8192",
+    load: () => import("./commands/config-set.ts"),
+  },
+  {
     name: "config schema",
     summary: "print the manifest's JSON Schema",
     options: json,
     example: "config schema > claw.schema.json",
     load: () => import("./commands/config-schema.ts"),
+  },
+  {
+    name: "worker add",
+    summary: "add a worker to the manifest",
+    args: "<id>",
+    options: {
+      "--cwd <folder>": "where it works; by default a new home under baseDir",
+      "--title <text>": "the name shown to people",
+      "--description <text>": "what it is for, as other lanes see it",
+      ...overrides,
+      ...json,
+    },
+    example: "worker add reviewer --profile careful",
+    load: () => import("./commands/worker-add.ts"),
+  },
+  {
+    name: "worker remove",
+    summary: "take a worker out of the manifest; its folder, queue and conversations are kept",
+    args: "<worker>",
+    options: json,
+    example: "worker remove reviewer",
+    load: () => import("./commands/worker-remove.ts"),
+  },
+  {
+    name: "wipe",
+    summary: "delete the messages and conversations of one worker, or all state; the manifest is kept",
+    args: "[worker]",
+    options: confirmed,
+    example: "wipe coder",
+    load: () => import("./commands/wipe.ts"),
+  },
+  {
+    name: "clean",
+    summary: "remove all that orchestrator made in this project",
+    options: { "--full": "required, since nothing is left", ...confirmed },
+    example: "clean --full",
+    load: () => import("./commands/clean.ts"),
   },
   {
     name: "service install",

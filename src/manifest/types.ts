@@ -4,8 +4,19 @@ export interface Manifest {
   /** Single folder or session names. A running fleet keeps the ones that it started with. */
   placement: { stateFolder: string; socketFolder: string; tmuxSession: string };
   workers: Worker[];
+  /** The agent that `chat` runs, under the id `main`. Its `cwd` is the `workspace` setting. */
+  main: Worker;
+  /** What is wrong with the flags that were given, by worker. Each is that worker's `problem` too. */
+  flagErrors: Record<string, string>;
   /** What is accepted but has no effect, for the user to see. */
   notices: string[];
+}
+
+/** Agent settings from the command line, as typed. */
+export interface Flags {
+  profile?: string;
+  /** `flag` is how it was given, such as `--max-iterations` or `--set`, for errors and `config show`. */
+  values: { flag: string; key: string; text: string }[];
 }
 
 export type Environment = Record<string, string | undefined>;
@@ -29,9 +40,27 @@ export interface Worker {
   /** Added to the lane's environment. May hold secrets. */
   env: Record<string, string>;
   model: ModelChoice;
+  modelFallbacks: NamedModel[];
+  /** `imageModel` and then its fallbacks. */
+  imageModels: NamedModel[];
+  /** Only if tiers are on and no flag, worker or profile names the model. A tier that is unset uses `model`. */
+  tiers?: Partial<Record<Tier, NamedModel>>;
   thinking?: ThinkingLevel;
+  temperature?: number;
+  enableSelfCorrection: boolean;
+  /** Absolute. */
+  systemPromptFile?: string;
+  /** Seconds for which a response is reused. Unset while the cache is off. */
+  cacheTtl?: number;
+  /** Here and below, no limit is `Infinity`. */
+  maxTokens: number;
+  maxToolIterations: number;
+  maxMediaSize: number;
   maxChainMessages: number;
-  /** In seconds, like the two below. A lifted limit is `Infinity`. */
+  /** Both apply: `fleet` to what all agents spend together, `own` to this one's share. */
+  budgets: { fleet: Budget; own: Budget };
+  /** In seconds, like the three below. */
+  fallbackCooldown: number;
   outageTimeout: number;
   stallTimeout: number;
   freezeTimeout: number;
@@ -39,11 +68,21 @@ export interface Worker {
   problem?: string;
 }
 
-export type ModelChoice =
-  | { kind: "default" }
-  | { kind: "selector"; selector: string }
+/** For one local calendar day. */
+export interface Budget {
+  tokens: number;
+  dollars: number;
+}
+
+export type Tier = "low" | "medium" | "high";
+
+export type ModelChoice = { kind: "default" } | NamedModel;
+
+/** `origin` names the key and its source, such as `modelFallbacks (profile coder)`, for errors that only a lane finds. */
+export type NamedModel =
+  | { kind: "selector"; selector: string; origin: string }
   /** Several endpoints take turns and stand in for each other. There is at least one. */
-  | { kind: "endpoints"; endpoints: Endpoint[] };
+  | { kind: "endpoints"; endpoints: Endpoint[]; origin: string };
 
 export interface Endpoint {
   /** Pi's name for the provider. */

@@ -1,5 +1,6 @@
 // What a person's client may ask. The schemas check parameters in the supervisor; clients import only the types.
 import * as z from "zod";
+import type { Flags } from "../manifest/types.ts";
 
 const worker = z.string().min(1);
 const id = z.string().min(1);
@@ -101,6 +102,8 @@ export interface WorkerStatus {
   restarts: number;
   contextPercent: number | null;
   tokensToday: number;
+  /** What `up` or `restart` gave it on the command line. */
+  flags: Flags | null;
 }
 
 export interface Status {
