@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Findings, wrongValue } from "./findings.ts";
-import { agentSettings } from "./settings.ts";
-import { type Given, type Scalar, type Setting, snakeCase } from "./shapes.ts";
+import { agentSettings } from "./agent-settings.ts";
+import type { Findings } from "./findings.ts";
+import { readText } from "./from-text.ts";
+import type { Level } from "./levels.ts";
+import { type Setting, type Shape, snakeCase } from "./shapes.ts";
 import type { Environment } from "./types.ts";
 
 /** The first wins. */
@@ -10,34 +12,33 @@ export const PREFIXES = ["ORCHESTRATOR_AGENTS_DEFAULTS_", "PICOCLAW_AGENTS_DEFAU
 export const variableNames = (prefix: string, name: string, { also = [] }: Setting): string[] =>
   [name, ...also].map((key) => prefix + snakeCase(key).toUpperCase());
 
-/** A variable is always text: it is tried as that, and then as the number or boolean that it spells. */
-function parseText({ schema }: Scalar, text: string): unknown {
-  const spelt = /^(-?\d+(\.\d+)?)$/.test(text) ? Number(text) : /^(true|false)$/.test(text) ? text === "true" : text;
-  return schema.safeParse(text).data ?? schema.safeParse(spelt).data;
-}
-
 /** The value that a setting's variables under one prefix agree on. */
-function readVariables(names: string[], shape: Scalar, env: Environment, findings: Findings): unknown {
-  let first: { name: string; value: unknown } | undefined;
-  for (const name of names) {
-    const text = env[name]?.trim();
+function readVariables(variables: string[], shape: Shape, env: Environment, findings: Findings) {
+  let first: { variable: string; value: unknown } | undefined;
+  for (const variable of variables) {
+    const text = env[variable]?.trim();
     if (!text) continue;
-    const value = parseText(shape, text);
-    if (value === undefined) findings.errorElsewhere(`environment: ${name}: ${wrongValue(shape, text)}`);
-    else if (!first) first = { name, value };
-    else if (!isDeepStrictEqual(first.value, value)) {
-      findings.errorElsewhere(`environment: ${name}: differs from ${first.name}, the same setting; keep one`);
+    const refuse = (why: string) => findings.errorElsewhere(`environment: ${variable}: ${why}`);
+    const reading = readText(shape, text);
+    if ("error" in reading) refuse(reading.error);
+    else if (!first) first = { variable, value: reading.value };
+    else if (!isDeepStrictEqual(first.value, reading.value)) {
+      refuse(`differs from ${first.variable}, the same setting; keep one`);
     }
   }
-  return first?.value;
+  return first;
 }
 
-export function agentSettingsIn(env: Environment, findings: Findings): Given<typeof agentSettings> {
-  const entries = Object.entries(agentSettings).map(([name, setting]) => {
-    const values = PREFIXES.map((prefix) =>
-      readVariables(variableNames(prefix, name, setting), setting.shape, env, findings),
+export function environmentLevel(env: Environment, findings: Findings): Level {
+  const values: Record<string, unknown> = {};
+  const variables = new Map<string, string>();
+  for (const [name, setting] of Object.entries(agentSettings)) {
+    const [found] = PREFIXES.flatMap(
+      (prefix) => readVariables(variableNames(prefix, name, setting), setting.shape, env, findings) ?? [],
     );
-    return [name, values.find((value) => value !== undefined)];
-  });
-  return Object.fromEntries(entries);
+    if (!found) continue;
+    values[name] = found.value;
+    variables.set(name, found.variable);
+  }
+  return { values, sourceOf: (name) => `environment ${variables.get(name)}` };
 }

@@ -1,4 +1,5 @@
 import { badInput } from "../system/failure.ts";
+import { nearNames } from "../system/near-names.ts";
 import { excerpt } from "../system/text.ts";
 import type { Scalar } from "./shapes.ts";
 
@@ -77,4 +78,18 @@ export const quoted = (text: string): string => JSON.stringify(text.length > 70 
 export function wrongValue({ allowed, secret }: Scalar, found: unknown): string {
   if (secret) return `must be ${allowed}`;
   return `is ${typeof found === "string" ? quoted(found) : found}, but must be ${allowed}`;
+}
+
+/** `names` has the main name for each spelling that is allowed. */
+export function unknownKey(typed: string, names: Map<string, string>): string {
+  const [nearest] = nearNames(typed, [...names.keys()]);
+  if (nearest) return `unknown key; did you mean ${nearest}?`;
+  return `unknown key; the keys here are ${[...new Set(names.values())].join(", ")}`;
+}
+
+/** For a name that the user chose elsewhere in the manifest, such as a profile's. */
+export function unknownName(kind: string, typed: string, names: string[]): string {
+  const near = nearNames(typed, names);
+  const known = names.length > 0 ? `the ${kind}s are ${excerpt(names.join(", "), 300)}` : "the manifest has none";
+  return `there is no ${kind} ${quoted(typed)}; ${near.length > 0 ? `did you mean ${near.join(" or ")}?` : known}`;
 }

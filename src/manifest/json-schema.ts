@@ -8,8 +8,9 @@ const UNSET = { enum: [null, ""] };
 
 const orUnset = (schema: JsonSchema): JsonSchema => ({ anyOf: [schema, UNSET] });
 
-function ofScalar({ schema, verbatim }: Scalar): JsonSchema {
+function ofScalar({ schema, verbatim, inherit }: Scalar): JsonSchema {
   const { $schema: _, ...own } = z.toJSONSchema(schema, { io: "input", target: "draft-7" });
+  if (inherit !== undefined) return { anyOf: [own, { const: inherit }] };
   return verbatim ? { anyOf: [own, { type: "number" }, { type: "boolean" }] } : own;
 }
 

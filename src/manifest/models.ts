@@ -1,6 +1,7 @@
 // From a model's name to the models that it stands for. Keys and addresses are added in endpoints.ts.
+import { THINKING_LEVELS } from "./agent-settings.ts";
 import { piProviderName } from "./providers.ts";
-import { type modelEntrySettings, THINKING_LEVELS } from "./settings.ts";
+import type { modelEntrySettings } from "./settings.ts";
 import type { Given } from "./shapes.ts";
 import type { ThinkingLevel } from "./types.ts";
 
@@ -46,4 +47,11 @@ export function findTargets(name: string, modelList: ModelEntry[]): Target[] {
   const withLevel = thinking ? listed(base, modelList).map((target) => ({ ...target, thinking })) : [];
   if (withLevel.length > 0) return withLevel;
   return name.includes("/") ? [targetOf(name)] : [];
+}
+
+/** The name that sends a model to `provider`. An alias has a provider of its own, and stays as it is. */
+export function nameAt(provider: string, name: string, modelList: ModelEntry[]): string {
+  if (modelList.some(({ modelName }) => modelName === name || modelName === splitThinking(name).base)) return name;
+  const [, prefix] = /^([^/]+)\//.exec(name) ?? [];
+  return prefix && piProviderName(prefix) === piProviderName(provider) ? name : `${provider}/${name}`;
 }

@@ -1,36 +1,63 @@
-import { agentSettingsIn } from "./environment.ts";
+import { type Agent, agentOf, type Inheritance, MAIN } from "./agent.ts";
+import { checkWorkers } from "./check-workers.ts";
+import { environmentLevel } from "./environment.ts";
 import { Findings } from "./findings.ts";
+import { levelOf } from "./levels.ts";
 import { resolvePath } from "./paths.ts";
+import { profileIn } from "./profiles.ts";
 import { Reader } from "./reader.ts";
 import { clawaSettings, fleetSettings, manifestSettings } from "./settings.ts";
 import { fill, type Given, section } from "./shapes.ts";
 import type { Sources } from "./sources.ts";
 import { parseSyntax } from "./syntax.ts";
-import type { Environment, Manifest } from "./types.ts";
+import type { Environment, Flags, Manifest } from "./types.ts";
 import { Variables } from "./variables.ts";
-import { checkWorkers, resolveWorker, type Surroundings } from "./workers.ts";
+import { resolveWorker, type Surroundings } from "./workers.ts";
 
-/** Touches no file. Throws a `badInput` Failure that lists every error, one a line. */
-export function parseManifest(root: string, sources: Sources, env: Environment): Manifest {
+/** All that was given, checked but not yet resolved. Throws as `parseManifest` does. */
+export function readManifest(root: string, sources: Sources, env: Environment, flags: Record<string, Flags>) {
   const text = sources.manifest.replace(/^\ufeff/, "");
   const findings = new Findings(text);
   const reader = new Reader(text, findings);
   const tree = parseSyntax(text, findings);
   const given = ((tree && reader.read(section(manifestSettings), tree, "")) ?? {}) as Given<typeof manifestSettings>;
   const fleet = fill(fleetSettings, given.clawas);
-  checkWorkers(fleet, reader, findings);
+  const clawa = fill(clawaSettings, given.clawa);
+  const { defaults, profiles = new Map(), modelTiers = {} } = given.agents ?? {};
+  checkWorkers(fleet, profiles, reader, findings);
   const around: Surroundings = {
-    absolute: (path) => resolvePath(path, root, env),
+    absolute: (path, from = root) => resolvePath(path, from, env),
     providers: given.providers,
     modelList: given.modelList ?? [],
+    modelTiers,
     variables: new Variables(env, sources.secrets, findings),
-    inherited: [agentSettingsIn(env, findings), given.agents?.defaults],
     findings,
+  };
+  const inheritance: Inheritance = {
+    profiles,
+    // A manifest that could not be read may well have the profile.
+    defaultProfile: tree && profileIn(env, profiles, findings),
+    fleetLevels: [environmentLevel(env, findings), levelOf("agents.defaults", defaults)],
   };
   findings.throwIfErrors();
 
-  const clawa = fill(clawaSettings, given.clawa);
-  const workers = (fleet.workers ?? []).map((worker) => resolveWorker(worker, around));
+  const flagsById = new Map(Object.entries(flags));
+  const agent = (own: Agent["given"]) => agentOf(own, flagsById.get(own.id), inheritance);
+  const main = agent({ id: MAIN, title: clawa.mainClawName, cwd: root, autostart: false, reportMode: "off" });
+  return { fleet, clawa, around, main, workers: (fleet.workers ?? []).map(agent) };
+}
+
+/**
+ * Touches no file. Throws a `badInput` Failure that lists every error, one a line.
+ * `flags` are by worker id, with `main` for chat. A wrong one is not thrown: it stops only its own worker.
+ */
+export function parseManifest(
+  root: string,
+  sources: Sources,
+  env: Environment,
+  flags: Record<string, Flags> = {},
+): Manifest {
+  const { fleet, clawa, around, main, workers } = readManifest(root, sources, env, flags);
   return {
     names: {
       human: clawa.humanName,
@@ -43,7 +70,12 @@ export function parseManifest(root: string, sources: Sources, env: Environment):
       socketFolder: clawa.controlSocketDir,
       tmuxSession: fleet.tmuxSession,
     },
-    workers,
-    notices: findings.notices(),
+    workers: workers.map((worker) => resolveWorker(worker, around)),
+    // Many fleets never use `chat`, so what concerns it alone is no notice for them.
+    main: resolveWorker(main, { ...around, findings: new Findings("") }),
+    flagErrors: Object.fromEntries(
+      [...workers, main].flatMap(({ given, flagError }) => (flagError ? [[given.id, flagError]] : [])),
+    ),
+    notices: around.findings.notices(),
   };
 }

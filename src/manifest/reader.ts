@@ -1,16 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
-import { nearNames } from "../system/near-names.ts";
-import { type Findings, type Place, quoted, wrongValue } from "./findings.ts";
-import {
-  allowedBy,
-  type Dictionary,
-  type Scalar,
-  type Section,
-  type Settings,
-  type Shape,
-  spellings,
-} from "./shapes.ts";
+import { type Findings, type Place, quoted, unknownKey, wrongValue } from "./findings.ts";
+import { allowedBy, type Dictionary, namesBySpelling, type Scalar, type Section, type Shape } from "./shapes.ts";
 
 interface Property {
   /** The key as it was typed. */
@@ -30,7 +21,8 @@ interface Origin {
 
 const TYPE_NAMES: Record<string, string> = { object: "an object", array: "a list", string: "text", null: "null" };
 
-const isUnset = (node: Node): boolean => node.type === "null" || node.value === "";
+const isUnset = (shape: Shape, { type, value }: Node): boolean =>
+  type === "null" || value === "" || (type === "number" && shape.form === "scalar" && value === shape.inherit);
 
 export const childKey = (parent: string, name: string): string =>
   /^[\w$-]{1,70}$/.test(name) ? `${parent}${parent && "."}${name}` : `${parent}[${quoted(name)}]`;
@@ -39,16 +31,6 @@ function propertiesOf(object: Node, parent: string): Property[] {
   return (object.children ?? []).flatMap(({ children: [name, node] = [] }) =>
     name && node ? { typed: name.value, place: { offset: name.offset, key: childKey(parent, name.value) }, node } : [],
   );
-}
-
-function namesBySpelling(settings: Settings): Map<string, string> {
-  return new Map(Object.entries(settings).flatMap(([name, one]) => spellings(name, one).map((key) => [key, name])));
-}
-
-function unknownKey(typed: string, names: Map<string, string>): string {
-  const [nearest] = nearNames(typed, [...names.keys()]);
-  if (nearest) return `unknown key; did you mean ${nearest}?`;
-  return `unknown key; the keys here are ${[...new Set(names.values())].join(", ")}`;
 }
 
 function valuesOf(entries: Entries): [string, unknown][] {
@@ -134,7 +116,7 @@ export class Reader {
 
   /** Reads a property into `entries`, unless it is unset. Returns its value if it is the first of its name. */
   #enter(entries: Entries, name: string, shape: Shape, property: Property): unknown {
-    if (isUnset(property.node)) return undefined;
+    if (isUnset(shape, property.node)) return undefined;
     const value = this.read(shape, property.node, property.place.key);
     const earlier = entries.get(name);
     if (!earlier) {

@@ -1,5 +1,6 @@
+import { agentSettings } from "./agent-settings.ts";
 import { PREFIXES, variableNames } from "./environment.ts";
-import { agentSettings, manifestSettings } from "./settings.ts";
+import { manifestSettings } from "./settings.ts";
 import { allowedBy, type Setting, type Settings, type Shape } from "./shapes.ts";
 import { MAX_MEBIBYTES } from "./sources.ts";
 import { MAX_NESTING } from "./syntax.ts";

@@ -15,10 +15,15 @@ export const line = scalar(oneLine, "one line of text");
 export const flag = scalar(z.boolean(), "true or false");
 export const dollars = scalar(z.number().min(0), "a number from 0");
 
-export const path = scalar(
-  oneLine.refine((value) => !/^~[^/]/.test(value)),
-  "a path: absolute, under ~/ or relative to the project root",
-);
+export const temperature = scalar(z.number().min(0).max(2), "a number from 0 to 2");
+
+export const pathFrom = (start: string) =>
+  scalar(
+    oneLine.refine((value) => !/^~[^/]/.test(value)),
+    `a path: absolute, under ~/ or relative to ${start}`,
+  );
+
+export const path = pathFrom("the project root");
 
 export const oneOf = <const Word extends string>(words: readonly Word[]) =>
   scalar(z.enum(words), `one of ${words.join(", ")}`);
@@ -31,8 +36,8 @@ export const wholeNumber = (least: number, most?: number) =>
 /** Node fires a timer of more than about 24 days at once. */
 const MOST_SECONDS = 2_000_000;
 
-export const seconds = (least: number) =>
-  scalar(z.number().min(least).max(MOST_SECONDS), `seconds from ${least} to ${MOST_SECONDS}`);
+export const seconds = (least: number, most = MOST_SECONDS) =>
+  scalar(z.number().min(least).max(most), `seconds from ${least} to ${most}`);
 
 export const limit = ({ schema, allowed }: Scalar<number>) =>
   scalar(z.union([schema, z.literal("unlimited").transform(() => Infinity)]), `${allowed}, or "unlimited"`);
@@ -66,10 +71,10 @@ export const modelName = scalar(
   "a model's name, such as provider/model",
 );
 
-export const providerName = scalar(
-  oneLine.regex(/^[^/\s]+$/).transform(piProviderName),
-  "a name without slashes or spaces",
-);
+export const providerName = scalar(oneLine.regex(/^[^/\s]+$/), "a name without slashes or spaces");
+
+/** Two names for one provider are one key. */
+export const providerKey = scalar(providerName.schema.transform(piProviderName), providerName.allowed);
 
 export const variableName = scalar(
   z.string().regex(new RegExp(`^${VARIABLE_NAME}$`)),

@@ -1,44 +1,17 @@
-// Every setting, once. Reading, defaults, environment names, the JSON Schema and docs/settings.md follow from here.
+// Every setting, once, here or in agent-settings.ts.
+// Reading, defaults, environment names, the JSON Schema and docs/settings.md follow from here.
+import { agentSettings, laneSettings, profileSettings } from "./agent-settings.ts";
 import * as is from "./scalars.ts";
 import { anything, dictionary, list, section, setting } from "./shapes.ts";
-
-export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh"] as const;
 
 /** What Pi, pi-clawa and we keep in `.pi/`. The state folder is ours to fill and wipe, so it must be none of them. */
 const TAKEN_IN_PI_FOLDER = [
   ...["agent", "extensions", "git", "npm", "prompts", "sessions", "skills", "themes"],
   ...["settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md"],
-  ...["claw.jsonc", "claw.env", "clawa-memory.sqlite", "pulses.json"],
+  ...["claw.jsonc", "claw.env", "claw.schema.json", "clawa-memory.sqlite", "pulses.json"],
 ];
 
 const ignored = (reason: string) => setting(anything, `Ignored: ${reason}.`, { notice: () => `ignored: ${reason}` });
-
-/** These may stand on a worker, in the environment or in `agents.defaults`. */
-export const agentSettings = {
-  model: setting(is.modelName, "A `modelList` alias, `provider/model`, or a Pi selector such as `sonnet:high`.", {
-    also: ["modelName"],
-    otherwise: "the first of `modelList`, else Pi's",
-  }),
-  thinking: setting(is.oneOf(THINKING_LEVELS), "How much the model reasons.", {
-    otherwise: "the model's `:level`, else Pi's",
-  }),
-  maxChainMessages: setting(
-    is.limit(is.wholeNumber(1)),
-    "How many requests one message may set off between lanes before the rest are held for a person.",
-    { default: 100 },
-  ),
-  outageTimeout: setting(
-    is.limit(is.seconds(0)),
-    "How long a turn waits out a provider's 429 and 5xx answers before it fails. 0 fails at once.",
-    { default: 21600 },
-  ),
-  stallTimeout: setting(is.limit(is.seconds(0.1)), "A model stream silent for this long is dropped and tried again.", {
-    default: 300,
-  }),
-  freezeTimeout: setting(is.limit(is.seconds(2)), "An agent process that answers nothing for this long is restarted.", {
-    default: 30,
-  }),
-};
 
 export const workerSettings = {
   id: setting(is.workerId, "The name that messages are sent to. Unique, ignoring case.", { required: true }),
@@ -70,7 +43,10 @@ export const workerSettings = {
     notice: (on) => on && "has no effect: there is no Discord bridge",
   }),
   fastMode: ignored("pi-clawa's fast mode is not supported"),
-  ...agentSettings,
+  profile: setting(is.line, "The profile that it takes agent settings from.", {
+    otherwise: "`ORCHESTRATOR_PROFILE`, else `GRIP_PROFILE`",
+  }),
+  ...laneSettings,
 };
 
 export const fleetSettings = {
@@ -131,6 +107,15 @@ export const modelEntrySettings = {
   cost: setting(section(costSettings), "Prices, in dollars per million tokens.", { otherwise: "Pi's prices" }),
 };
 
+const tier = (work: string) => setting(is.modelName, `The model for ${work}.`, { otherwise: "`model`" });
+
+export const tierSettings = {
+  enabled: setting(is.flag, "Whether each message's text picks its model.", { default: false }),
+  low: tier("greetings and look-ups"),
+  medium: tier("ordinary changes and explanations"),
+  high: tier("design, refactoring and long tasks"),
+};
+
 export const manifestSettings = {
   $schema: setting(is.line, "For editors: where the output of `orchestrator config schema` is saved."),
   bootstrapped: setting(is.flag, "pi-clawa's mark that first-run set-up is done. `false` only gives a notice.", {
@@ -139,11 +124,21 @@ export const manifestSettings = {
   clawas: setting(section(fleetSettings), "The fleet."),
   clawa: setting(section(clawaSettings), "Names and folders."),
   agents: setting(
-    section({ defaults: setting(section(agentSettings), "Agent settings for every worker.") }),
+    section({
+      defaults: setting(section(agentSettings), "Agent settings for every worker and for `chat`."),
+      profiles: setting(
+        dictionary(is.line, section(profileSettings)),
+        "Named sets of agent settings. Each takes all those of `defaults`.",
+      ),
+      modelTiers: setting(
+        section(tierSettings),
+        "Models by how hard a message is. A model named by a flag, worker or profile is not rerouted.",
+      ),
+    }),
     "What workers share.",
   ),
   providers: setting(
-    dictionary(is.providerName, section(providerSettings)),
+    dictionary(is.providerKey, section(providerSettings)),
     "Keys and addresses, by provider. `gemini` is Pi's `google`.",
   ),
   modelList: setting(list(section(modelEntrySettings)), "Models under names of your own."),

@@ -12,6 +12,8 @@ export interface Scalar<T = unknown> {
   secret?: boolean;
   /** A number or boolean is read as the text that was typed, so that `1.10` keeps its zero. */
   verbatim?: boolean;
+  /** A number that counts as unset, as `null` does. */
+  inherit?: number;
 }
 
 interface List<Item extends Shape = Shape> {
@@ -106,6 +108,10 @@ export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, "_$&")
 export const spellings = (name: string, { also = [] }: Setting): string[] => [
   ...new Set([name, ...also].flatMap((key) => [key, snakeCase(key)])),
 ];
+
+/** The main name for each of those keys. */
+export const namesBySpelling = (settings: Settings): Map<string, string> =>
+  new Map(Object.entries(settings).flatMap(([name, one]) => spellings(name, one).map((key) => [key, name])));
 
 /** Completes "must be …". */
 export function allowedBy(shape: Shape): string {

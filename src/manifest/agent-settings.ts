@@ -1,0 +1,96 @@
+// The settings that may stand in a flag, on a worker, in a profile, in the environment or in `agents.defaults`.
+import * as is from "./scalars.ts";
+import { list, type Scalar, setting } from "./shapes.ts";
+
+export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh"] as const;
+
+const DAILY_CAP =
+  "0 is no limit. In `agents.defaults` or the environment it caps the whole fleet, elsewhere one agent, and both caps apply.";
+
+/** All but `workspace`, which on a worker is another name for `cwd`. */
+export const laneSettings = {
+  model: setting(is.modelName, "A `modelList` alias, `provider/model`, or a Pi selector such as `sonnet:high`.", {
+    also: ["modelName"],
+    otherwise: "the first of `modelList`, else Pi's",
+  }),
+  provider: setting(
+    is.providerName,
+    "Sends `model` to this provider whole, less a leading `<provider>/`. It leaves aliases, fallbacks, image models and tiers alone.",
+    { otherwise: "from the model" },
+  ),
+  thinking: setting(is.oneOf(THINKING_LEVELS), "How much the model reasons.", {
+    otherwise: "the model's `:level`, else Pi's",
+  }),
+  maxTokens: setting(is.limit(is.wholeNumber(1)), "Tokens in one response, capped at the model's own limit.", {
+    default: 32768,
+  }),
+  temperature: setting(is.temperature, "How much replies vary. 0 is a value.", { otherwise: "the provider's" }),
+  modelFallbacks: setting(list(is.modelName), "Tried in order, within the same turn, when the model fails."),
+  fallbackCooldown: setting(
+    is.seconds(0, 3600),
+    "How long a failed model is passed over. Each further failure makes it five times as long, up to an hour.",
+    { default: 60 },
+  ),
+  imageModel: setting(is.modelName, "Serves the turns that carry images.", { otherwise: "`model`" }),
+  imageModelFallbacks: setting(list(is.modelName), "Tried in order when `imageModel` fails."),
+  maxMediaSize: setting(is.limit(is.wholeNumber(1)), "Bytes in one attachment. `send` refuses a larger one.", {
+    default: 20971520,
+  }),
+  maxToolIterations: setting(
+    is.limit(is.wholeNumber(0)),
+    "Model and tool rounds in a turn, after which one last reply says how far it got. 0 is no limit.",
+    { default: 200 },
+  ),
+  maxDailyTokens: setting(is.limit(is.wholeNumber(0)), `Prompt and completion tokens in a local day. ${DAILY_CAP}`, {
+    default: 0,
+  }),
+  maxDailyCost: setting(is.limit(is.dollars), `Dollars in a local day; each model needs a known price. ${DAILY_CAP}`, {
+    default: 0,
+  }),
+  enableSelfCorrection: setting(is.flag, "Whether a failed tool call is followed by a request to reflect.", {
+    default: true,
+  }),
+  semanticCacheEnabled: setting(is.flag, "Whether a reply without tool calls is reused for an identical request.", {
+    default: false,
+  }),
+  semanticCacheTtl: setting(is.seconds(0, 366 * 24 * 3600), "How long a reply is reused.", { default: 3600 }),
+  systemPromptFile: setting(is.pathFrom("the agent's folder"), "Replaces the identity text of the system prompt."),
+  maxChainMessages: setting(
+    is.limit(is.wholeNumber(1)),
+    "How many requests one message may set off between lanes before the rest are held for a person.",
+    { default: 100 },
+  ),
+  outageTimeout: setting(
+    is.limit(is.seconds(0)),
+    "How long a turn waits out a provider's 429 and 5xx answers before it fails. 0 fails at once.",
+    { default: 21600 },
+  ),
+  stallTimeout: setting(is.limit(is.seconds(0.1)), "A model stream silent for this long is dropped and tried again.", {
+    default: 300,
+  }),
+  freezeTimeout: setting(is.limit(is.seconds(2)), "An agent process that answers nothing for this long is restarted.", {
+    default: 30,
+  }),
+};
+
+export const agentSettings = {
+  ...laneSettings,
+  workspace: setting(is.path, "Where `chat` works. Workers never inherit it: on a worker, this key is `cwd`.", {
+    otherwise: "the project root",
+  }),
+};
+
+const inheriting = ({ shape, about }: { shape: Scalar<number>; about: string }, inherit: number) =>
+  setting(
+    { ...shape, inherit, allowed: `${shape.allowed}; ${inherit} inherits` },
+    about.replace("0 is no limit", '`"unlimited"` is no limit'),
+    { otherwise: "inherited" },
+  );
+
+/** Grip writes every key of a profile, with a number that stands for "as in the defaults". */
+export const profileSettings = {
+  ...agentSettings,
+  maxTokens: inheriting(agentSettings.maxTokens, 0),
+  temperature: inheriting(agentSettings.temperature, -1),
+  maxToolIterations: inheriting(agentSettings.maxToolIterations, 0),
+};

@@ -1,0 +1,56 @@
+// Which levels one agent takes its settings from.
+import { readFlags } from "./flags.ts";
+import { type Level, Levels, levelOf } from "./levels.ts";
+import { type ProfileChoice, type Profiles, unknownProfile } from "./profiles.ts";
+import type { workerSettings } from "./settings.ts";
+import type { Given } from "./shapes.ts";
+import type { Flags } from "./types.ts";
+
+/** The id of the agent that `chat` runs. */
+export const MAIN = "main";
+
+/** What every agent may inherit. */
+export interface Inheritance {
+  profiles: Profiles;
+  defaultProfile: ProfileChoice | undefined;
+  /** The environment, then `agents.defaults`. */
+  fleetLevels: Level[];
+}
+
+export interface Agent {
+  given: Given<typeof workerSettings>;
+  profile: ProfileChoice | undefined;
+  /** Its flags, its entry and its profile. */
+  own: Levels;
+  fleet: Levels;
+  /** `own`, then `fleet`. */
+  all: Levels;
+  flagError: string | undefined;
+}
+
+/** A flag that is wrong is left out, and told in `flagError`. */
+export function agentOf(given: Agent["given"], flags: Flags | undefined, inheritance: Inheritance): Agent {
+  const { profiles, defaultProfile, fleetLevels } = inheritance;
+  const { level: flagLevel, errors } = readFlags(flags?.values ?? []);
+  const unknown = unknownProfile(flags?.profile, profiles);
+  if (unknown) errors.unshift(`flag --profile: ${unknown}`);
+
+  const source = `worker ${given.id}`;
+  const choice = (name: string | undefined, source: string) =>
+    name && profiles.has(name) ? { name, source } : undefined;
+  const profile = choice(flags?.profile, "flag --profile") ?? choice(given.profile, source) ?? defaultProfile;
+  const own = [
+    flagLevel,
+    // Every worker has a cwd, which hides the `workspace` of the levels below.
+    ...(given.id === MAIN ? [] : [levelOf(source, { ...given, workspace: given.cwd })]),
+    ...(profile ? [levelOf(`profile ${profile.name}`, profiles.get(profile.name))] : []),
+  ];
+  return {
+    given,
+    profile,
+    own: new Levels(own),
+    fleet: new Levels(fleetLevels),
+    all: new Levels([...own, ...fleetLevels]),
+    flagError: errors.join("\n") || undefined,
+  };
+}

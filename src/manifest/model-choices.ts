@@ -1,0 +1,62 @@
+// Every model that one agent may call, with its key and address.
+import { nearNames } from "../system/near-names.ts";
+import type { Agent } from "./agent.ts";
+import { type Access, resolveEndpoint } from "./endpoints.ts";
+import { quoted } from "./findings.ts";
+import { findTargets, nameAt } from "./models.ts";
+import type { modelEntrySettings, tierSettings } from "./settings.ts";
+import type { Given } from "./shapes.ts";
+import type { NamedModel, Tier, Worker } from "./types.ts";
+import type { Needs } from "./variables.ts";
+
+export interface Catalogue extends Access {
+  modelList: Given<typeof modelEntrySettings>[];
+  modelTiers: Given<typeof tierSettings>;
+}
+
+type Choices = Pick<Worker, "model" | "modelFallbacks" | "imageModels" | "tiers" | "thinking">;
+
+const TIERS: Tier[] = ["low", "medium", "high"];
+
+/** The tiers that reroute this agent's messages, each with its model's name. */
+export function tiersOf({ own }: Agent, { modelTiers }: Catalogue): [Tier, string][] {
+  if (!modelTiers.enabled || own.sets("model")) return [];
+  return TIERS.flatMap((tier) => (modelTiers[tier] ? [[tier, modelTiers[tier]]] : []));
+}
+
+/** Pi matches selectors loosely, so a misspelt alias could run some other model without a word. */
+function warnOfNearAlias(selector: string, { modelList, findings }: Catalogue): void {
+  const aliases = modelList.map(({ modelName }) => modelName);
+  const [alias] = nearNames(selector, aliases);
+  if (!alias) return;
+  findings.generalNotice(
+    `model ${quoted(selector)} is not in modelList, so Pi picks it; did you mean ${quoted(alias)}?`,
+  );
+}
+
+export function chooseModels(agent: Agent, catalogue: Catalogue, ownEnv: Map<string, string>, needs: Needs): Choices {
+  const { all } = agent;
+  const { modelList, findings } = catalogue;
+  const resolve = (name: string, origin: string): NamedModel => {
+    const endpoints = findTargets(name, modelList).map((target) => resolveEndpoint(target, catalogue, ownEnv, needs));
+    if (endpoints.length > 0) return { kind: "endpoints", endpoints, origin };
+    warnOfNearAlias(name, catalogue);
+    return { kind: "selector", selector: name, origin };
+  };
+  const listed = (key: "modelFallbacks" | "imageModel" | "imageModelFallbacks") =>
+    [all.values[key] ?? []].flat().map((name) => resolve(name, `${key} (${all.sourceOf(key)})`));
+
+  const { model = modelList[0]?.modelName, provider, thinking } = all.values;
+  const name = model && provider ? nameAt(provider, model, modelList) : model;
+  if (provider && !model)
+    findings.generalNotice(`provider (${all.sourceOf("provider")}) has no effect without a model`);
+  const origin = `model (${all.sets("model") ? all.sourceOf("model") : "the first of modelList"})`;
+  const tiers = tiersOf(agent, catalogue).map(([tier, name]) => [tier, resolve(name, `${tier} (agents.modelTiers)`)]);
+  return {
+    model: name ? resolve(name, origin) : { kind: "default" },
+    modelFallbacks: listed("modelFallbacks"),
+    imageModels: [...listed("imageModel"), ...listed("imageModelFallbacks")],
+    tiers: tiers.length > 0 ? Object.fromEntries(tiers) : undefined,
+    thinking: thinking ?? (name ? findTargets(name, modelList)[0]?.thinking : undefined),
+  };
+}
