@@ -1,6 +1,7 @@
 // Reading and following a history, as `logs` and `reports` do.
 import type { Client } from "../protocol/client.ts";
 import type { PersonParams, PersonResults } from "../protocol/methods.ts";
+import { localDay, localIso } from "../system/calendar.ts";
 import { badInput } from "../system/failure.ts";
 import { printJson } from "./output.ts";
 
@@ -13,7 +14,7 @@ export interface HistoryOptions {
   json?: boolean;
 }
 
-function sinceTime(text: string): string {
+export function sinceTime(text: string): string {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([smhd])$/.exec(text) ?? [];
   // A bare date would be read as UTC, unlike one with a time.
   const date = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : Number.NaN;
@@ -30,10 +31,8 @@ function lastCount(text: string): number {
 
 /** Local time, with the date unless it is today. */
 export function timestamp(iso: string): string {
-  const time = new Date(iso);
-  const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString();
-  const today = time.toDateString() === new Date().toDateString();
-  return today ? local.slice(11, 19) : `${local.slice(0, 10)} ${local.slice(11, 19)}`;
+  const [day, time = ""] = localIso(new Date(iso)).split("T");
+  return day === localDay(new Date()) ? time : `${day} ${time}`;
 }
 
 /** Prints each item with `show`, or as JSON, and resolves to how many there were. */

@@ -65,6 +65,7 @@ export async function awaitReplies(
     const { id, to } = waited.message;
     if (!json && (waited.ended || waited.message.reply !== null)) printReply(waited, several);
     const problems = [waited.message, ...waited.unfinished].flatMap((message) => shortfall(message) ?? []);
+    if (waited.message.cached && !json) say(`The reply of ${to} came from the response cache.`);
     for (const problem of problems) say(problem);
     if (problems.length > 0) code ??= Code.failed;
     if (waited.ended) continue;

@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { LANE_MARKER, readAddress } from "../protocol/address.ts";
 import { greet } from "../protocol/client.ts";
 import { KEEPER_SCRIPT, type StartMode, type StartReport } from "../protocol/keeper.ts";
+import type { PersonResults } from "../protocol/methods.ts";
 import { Disconnected } from "../protocol/peer.ts";
 import { bundlePath } from "../system/build.ts";
 import { Code, Failure } from "../system/failure.ts";
@@ -17,7 +18,7 @@ const PATIENCE_MS = 1000;
 /** The optimising compilers and a large young generation would cost a quarter more memory for 2% more speed. */
 const NODE_FLAGS = ["--disable-warning=ExperimentalWarning", "--no-opt", "--no-maglev", "--max-semi-space-size=1"];
 
-export function spawnSupervisor(root: string, mode: StartMode): Promise<StartReport> {
+function spawnSupervisor(root: string, mode: StartMode): Promise<StartReport> {
   const argv = [findNode(), ...NODE_FLAGS, bundlePath("supervisor.cjs"), root, mode];
   // Started from inside a lane, it would carry that lane's marker and be ended with it.
   const { [LANE_MARKER]: _, ...env } = process.env;
@@ -83,5 +84,44 @@ export async function seeOut<Result>(root: string, method: "down" | "handOver"):
     return result;
   } finally {
     peer.close();
+  }
+}
+
+/** Resolves when the fleet's address is gone, whichever supervisor that takes. */
+export async function takeDown(root: string): Promise<string[]> {
+  const deadline = Date.now() + 2 * DEADLINE_MS;
+  while (readAddress(root)) {
+    if (Date.now() > deadline) throw new Failure("The fleet did not go down within a minute.", Code.timedOut);
+    try {
+      return (await seeOut<PersonResults["down"]>(root, "down")).stopped;
+    } catch (error) {
+      if (!(error instanceof Disconnected)) throw error;
+    }
+    // Lanes outlive a supervisor, and only a supervisor knows them.
+    const { outcome } = await spawnSupervisor(root, "close");
+    await untilEnded([readAddress(root)?.keeper ?? []].flat(), outcome === "started" ? DEADLINE_MS : 100);
+  }
+  return [];
+}
+
+/**
+ * Runs `use` once a supervisor answers, and tells it whether that one was started for it.
+ * Bad input starts nothing: a supervisor that was started only to refuse it is taken down again.
+ */
+export async function withSupervisor<Result>(
+  root: string,
+  use: (startedHere: boolean) => Promise<Result>,
+): Promise<Result> {
+  const wasDown = readAddress(root) === undefined;
+  const startedHere = await ensureSupervisor(root, "start");
+  try {
+    return await use(startedHere);
+  } catch (error) {
+    const code = error instanceof Failure ? error.code : undefined;
+    if (code === Code.badInput && wasDown && startedHere) await seeOut(root, "down");
+    if (code !== Code.notUp) throw error;
+    // It was going down as we came.
+    await untilEnded([readAddress(root)?.keeper ?? []].flat(), PATIENCE_MS);
+    return withSupervisor(root, use);
   }
 }

@@ -4,6 +4,11 @@ import type { Environment, Worker } from "../manifest/types.ts";
 export const SOCKET_VARIABLE = "ORCHESTRATOR_SOCKET";
 export const TOKEN_VARIABLE = "ORCHESTRATOR_TOKEN";
 
+/** Set by `chat`, to a `ChatOptions` as JSON. */
+export const CHAT_VARIABLE = "ORCHESTRATOR_CHAT";
+/** Where the process behind `chat -m` writes its `Outcome`. An extension may print to stdout. */
+export const OUTCOME_FD = 3;
+
 export interface LaneContext {
   worker: Worker;
   /** The lane's own folder in the state folder. */

@@ -1,9 +1,11 @@
+import { addAbortListener } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Activity, LaneCommands, LaneHello, LaneMethod, LaneParams } from "../protocol/lane-methods.ts";
+import type { ChatOptions } from "../protocol/methods.ts";
 import { Disconnected, dial, type Peer } from "../protocol/peer.ts";
 import { PROTOCOL_VERSION } from "../protocol/version.ts";
 import { Code, Failure, messageOf } from "../system/failure.ts";
-import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "./engine.ts";
+import { CHAT_VARIABLE, SOCKET_VARIABLE, TOKEN_VARIABLE } from "./engine.ts";
 
 const REDIAL_MS = 100;
 const RETRY_MS = 1000;
@@ -16,6 +18,8 @@ export type LaneHandlers = { [Name in keyof LaneCommands]?: (params: LaneCommand
 /** A lane's connection to the supervisor. The lane outlives it, so it dials back and repeats what was not answered. */
 export class Link<Settings> {
   handlers: LaneHandlers = {};
+  /** Set if this is the main agent in a person's terminal, and no lane. */
+  readonly chat: ChatOptions | undefined = JSON.parse(process.env[CHAT_VARIABLE] ?? "null") ?? undefined;
   readonly #socket = process.env[SOCKET_VARIABLE] ?? "";
   readonly #token = process.env[TOKEN_VARIABLE] ?? "";
   #connection: Promise<{ peer: Peer; hello: LaneHello<Settings> }>;
@@ -24,8 +28,7 @@ export class Link<Settings> {
 
   constructor() {
     // The agent's tools inherit this process's environment.
-    delete process.env[SOCKET_VARIABLE];
-    delete process.env[TOKEN_VARIABLE];
+    for (const name of [SOCKET_VARIABLE, TOKEN_VARIABLE, CHAT_VARIABLE]) delete process.env[name];
     this.#connection = this.#connect();
   }
 
@@ -34,11 +37,15 @@ export class Link<Settings> {
     return (await this.#connection).hello;
   }
 
-  /** Requests arrive in order, and are repeated until they are stored. Only a refusal rejects. */
-  request<M extends LaneMethod>(method: M, params: LaneParams<M>): Promise<unknown> {
+  /** Requests arrive in order, and are repeated until they are stored. Only a refusal rejects, or `signal`. */
+  request<M extends LaneMethod>(method: M, params: LaneParams<M>, signal?: AbortSignal): Promise<unknown> {
     const answer = this.#outbox.then(() => this.#insist(method, params));
     this.#outbox = answer.catch(() => {});
-    return answer;
+    if (!signal) return answer;
+    return new Promise((resolve, reject) => {
+      const listener = addAbortListener(signal, () => reject(signal.reason));
+      answer.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+    });
   }
 
   /** Skips the outbox, and is dropped while disconnected: only the latest matters, and `lane.ready` repeats it. */
@@ -63,7 +70,8 @@ export class Link<Settings> {
       let peer: Peer | undefined;
       try {
         peer = await dial(this.#socket, { handle });
-        const greeting = { version: PROTOCOL_VERSION, token: this.#token, pid: process.pid };
+        const chat = this.chat && { ...this.chat, env: process.env };
+        const greeting = { version: PROTOCOL_VERSION, token: this.#token, pid: process.pid, chat };
         const hello = await peer.request<LaneHello<Settings>>("hello", greeting);
         this.#peer = peer;
         void peer.closed.then(() => this.#reconnect());

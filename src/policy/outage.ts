@@ -8,6 +8,8 @@ export interface ModelFault {
   cause: string;
   /** Whether waiting may cure it. */
   passing: boolean;
+  /** The request itself was refused, so no other model is tried. */
+  final?: boolean;
   /** When the provider said to come back. */
   retryAt?: number;
 }

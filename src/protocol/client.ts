@@ -20,6 +20,8 @@ const REPEATABLE = new Set<PersonMethod>([
   "send",
   "wait",
   "queue",
+  "chat",
+  "usage",
   "cancel",
   "peek",
   "locate",

@@ -15,6 +15,7 @@ export type {
   Report,
   Started,
   Status,
+  UsageRow,
   Waited,
   WorkerStatus,
 } from "./methods.ts";

@@ -9,6 +9,8 @@ const activity = z.object({
   /** The title of a dialog that waits for a person. */
   dialog: z.string().nullable(),
   outage: z.object({ until: z.number(), cause: z.string() }).nullable(),
+  /** Which daily budget its turn is paused on. */
+  overBudget: z.string().nullable(),
   /** The delivery for which this process has finished a round of tool calls. */
   progressOn: z.string().nullable(),
   model: z.string().nullable(),
@@ -21,6 +23,7 @@ const outcome = z.discriminatedUnion("state", [
     state: z.literal("done"),
     reply: z.string(),
     cutOffBy: z.string().nullable(),
+    cached: z.boolean(),
     toolsUsed: z.array(z.string()),
   }),
   z.object({ state: z.enum(["failed", "cancelled"]), error: z.string() }),
@@ -36,12 +39,20 @@ export const laneParams = {
   "lane.turnEnded": z.object({ turn, delivery: z.string().nullable(), outcome }),
   "lane.tool": z.object({ turn, key: z.string(), name: z.string(), args: z.unknown() }),
   "lane.usage": z.object({
-    key: z.string(),
+    process: z.string(),
+    seq: z.int(),
     model: z.string(),
     input: z.number(),
     output: z.number(),
-    cost: z.number(),
+    cost: z.number().nullable(),
   }),
+  /** Answered with the budget that forbids a model call, or null. */
+  "lane.permit": z.object({}),
+  /** Answered with the response, or null. */
+  "lane.cached": z.object({ key: z.string() }),
+  "lane.cache": z.object({ key: z.string(), response: z.string() }),
+  /** For the timeline. */
+  "lane.note": z.object({ type: z.literal("model"), detail: z.string() }),
   "lane.cannotStart": z.object({ reason: z.string() }),
 };
 
@@ -62,6 +73,7 @@ export interface LaneHello<Settings> extends Hello {
   settings: Settings;
   transcript: string;
   tools: ToolDescription[];
+  briefing: Briefing;
 }
 
 /** What a lane is told about itself. It can change without a restart. */
@@ -71,12 +83,16 @@ export interface Briefing {
   text: string;
   /** Its requests to other lanes that are still open, for when compaction has taken them out of view. */
   openRequests: string;
+  /** A daily budget applies, so it must ask before each model call. */
+  capped: boolean;
 }
 
 export interface Delivery {
   /** Names one attempt at one message. It is stored in the transcript beside the text. */
   id: string;
   text: string;
+  /** The paths of its attachments. */
+  files: string[];
   steer: boolean;
   fresh: boolean;
   /** Set when the message keeps crashing the lane: unless it is already answered, it must fail with this error. */
@@ -94,7 +110,9 @@ export interface LaneCommands {
   brief: Briefing;
   assign: Assignment;
   interrupt: object;
-  /** Ends the wait for a provider early. */
+  /** Ends the wait for a provider or a budget early. */
   retryNow: object;
   ping: object;
+  /** The fleet is going down. Only `chat` is told: a lane is signalled. */
+  quit: object;
 }

@@ -13,7 +13,19 @@ const page = {
   worker: worker.optional(),
 };
 
-export const helloParams = z.object({ version: z.int(), token: z.string(), pid: z.int().min(2).optional() });
+const flags = z.strictObject({
+  profile: z.string().optional(),
+  values: z.array(z.strictObject({ flag: z.string(), key: z.string(), text: z.string() })),
+});
+const chatOptions = z.object({ flags: flags.optional(), once: z.boolean() });
+export type ChatOptions = z.infer<typeof chatOptions>;
+
+export const helloParams = z.object({
+  version: z.int(),
+  token: z.string(),
+  pid: z.int().min(2).optional(),
+  chat: chatOptions.extend({ env: environment }).optional(),
+});
 
 export const personParams = {
   status: z.strictObject({}),
@@ -23,17 +35,23 @@ export const personParams = {
     env: environment.optional(),
     trust: z.boolean().optional(),
     keepStopped: z.boolean().optional(),
+    flags: flags.optional(),
   }),
   down: z.strictObject({ workers: z.array(worker).optional() }),
   restart: z.strictObject({
     workers: z.array(worker).min(1),
     env: environment.optional(),
     fresh: z.boolean().optional(),
+    flags: flags.optional(),
   }),
+  chat: z.strictObject({ env: environment, flags: flags.optional(), trust: z.boolean().optional() }),
+  wipe: z.strictObject({ worker, dryRun: z.boolean().optional() }),
+  usage: z.strictObject({ worker: worker.optional(), since: z.iso.date().optional() }),
   handOver: z.strictObject({}),
   send: z.strictObject({
     to: z.array(worker).min(1),
     text: z.string(),
+    files: z.array(z.string().startsWith("/")).max(100).optional(),
     key: z.string().min(1).max(200).optional(),
     steer: z.boolean().optional(),
     fresh: z.boolean().optional(),
@@ -59,6 +77,9 @@ export interface PersonResults {
   up: Started;
   down: { stopped: string[] };
   restart: Started;
+  chat: { argv: string[]; env: Record<string, string>; cwd: string; askTrust: boolean; notices: string[] };
+  wipe: { messages: number; reports: number; paths: string[] };
+  usage: UsageRow[];
   handOver: null;
   send: { messages: Message[]; notices: string[] };
   wait: Waited;
@@ -131,6 +152,8 @@ export interface Message {
   reply: string | null;
   /** The setting that ended the turn early. */
   cutOffBy: string | null;
+  /** The reply came from the response cache. */
+  cached: boolean;
   error: string | null;
   chain: string;
   at: string;
@@ -172,4 +195,18 @@ export interface Page<Item> {
   /** Pass it as `after` for the next page. */
   cursor: number;
   more: boolean;
+}
+
+export interface UsageRow {
+  /** Local, as YYYY-MM-DD. */
+  day: string;
+  worker: string;
+  model: string;
+  responses: number;
+  /** Prompt tokens, those that the provider had cached included. */
+  input: number;
+  output: number;
+  tokens: number;
+  /** In dollars. Null where the price is not known. */
+  cost: number | null;
 }

@@ -76,6 +76,13 @@ export class Database {
     }
   }
 
+  /** As `write`, but resolves only once the change is on disk. */
+  async commit<Result>(change: () => Result): Promise<Result> {
+    const result = this.write(change);
+    await this.durable();
+    return result;
+  }
+
   /** For a change that nobody waits on, and that a later sweep makes again if storage fails now. */
   attempt(change: () => void): void {
     try {

@@ -6,6 +6,8 @@ interface LaneRow {
   life: string | null;
   /** The current conversation, as the engine names it. */
   transcript: string | null;
+  /** Its agent settings from the command line, as JSON. They hold until it is stopped. */
+  flags: string | null;
   /** Messages that have failed in a row. */
   failures: number;
 }
@@ -24,8 +26,14 @@ export class LaneRecords {
     return this.#db.all("SELECT * FROM lanes");
   }
 
-  get(id: string): Pick<LaneRow, "transcript" | "failures"> {
-    return this.#db.get("SELECT transcript, failures FROM lanes WHERE id = ?", id) ?? { transcript: null, failures: 0 };
+  get(id: string): Pick<LaneRow, "transcript" | "flags" | "failures"> {
+    return (
+      this.#db.get("SELECT transcript, flags, failures FROM lanes WHERE id = ?", id) ?? {
+        transcript: null,
+        flags: null,
+        failures: 0,
+      }
+    );
   }
 
   set<C extends Column>(id: string, column: C, value: LaneRow[C]): void {

@@ -22,6 +22,9 @@ export interface MessageRow {
   crashes: number;
   createdAt: number;
   cutOffBy: string | null;
+  cached: 0 | 1;
+  /** Its attachments' paths within the lane's folder, as JSON. */
+  files: string | null;
   error: string | null;
   reply: string | null;
   text: string;
@@ -33,9 +36,11 @@ export type NewMessage = Pick<MessageRow, "kind" | "sender" | "recipient" | "tex
   key?: string;
   steer?: boolean;
   fresh?: boolean;
+  files?: string[];
 };
 
-export type Ending = Pick<MessageRow, "state"> & Partial<Pick<MessageRow, "reply" | "cutOffBy" | "error">>;
+export type Ending = Pick<MessageRow, "state"> &
+  Partial<Pick<MessageRow, "reply" | "cutOffBy" | "error">> & { cached?: boolean };
 
 const OPEN = "state IN ('queued', 'held', 'running')";
 
@@ -50,6 +55,7 @@ export const publicMessage = (row: MessageRow): Message => ({
   state: row.state,
   reply: row.reply,
   cutOffBy: row.cutOffBy,
+  cached: row.cached === 1,
   error: row.error,
   chain: row.chain,
   at: new Date(row.createdAt).toISOString(),
@@ -66,8 +72,8 @@ export class Messages {
   add(message: NewMessage, state: "queued" | "held"): MessageRow {
     const id = newId();
     return this.#db.get(
-      `INSERT INTO messages (id, kind, sender, recipient, chain, key, steer, fresh, state, createdAt, text)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+      `INSERT INTO messages (id, kind, sender, recipient, chain, key, steer, fresh, state, createdAt, files, text)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
       id,
       message.kind,
       message.sender,
@@ -78,6 +84,7 @@ export class Messages {
       Number(message.fresh ?? false),
       state,
       Date.now(),
+      message.files?.length ? JSON.stringify(message.files) : null,
       message.text,
     ) as MessageRow;
   }
@@ -86,9 +93,10 @@ export class Messages {
     this.#db.run("UPDATE messages SET state = ? WHERE id = ?", state, id);
   }
 
-  end(id: string, { state, reply = null, cutOffBy = null, error = null }: Ending): void {
-    const sql = "UPDATE messages SET state = ?, reply = ?, cutOffBy = ?, error = ?, endedAt = ? WHERE id = ?";
-    this.#db.run(sql, state, reply, cutOffBy, error, Date.now(), id);
+  end(id: string, { state, reply = null, cutOffBy = null, error = null, cached = false }: Ending): void {
+    const sql =
+      "UPDATE messages SET state = ?, reply = ?, cutOffBy = ?, error = ?, cached = ?, endedAt = ? WHERE id = ?";
+    this.#db.run(sql, state, reply, cutOffBy, error, Number(cached), Date.now(), id);
   }
 
   reopen(id: string): void {
@@ -137,6 +145,15 @@ export class Messages {
   count(recipient: string, state: MessageState): number {
     const sql = "SELECT count FROM message_counts WHERE recipient = ? AND state = ?";
     return this.#db.get<{ count: number }>(sql, recipient, state)?.count ?? 0;
+  }
+
+  total(recipient: string): number {
+    const sql = "SELECT total(count) AS count FROM message_counts WHERE recipient = ?";
+    return this.#db.get<{ count: number }>(sql, recipient)?.count ?? 0;
+  }
+
+  open(recipient: string): MessageRow[] {
+    return this.#where(`${OPEN} AND recipient = ? ORDER BY seq`, recipient);
   }
 
   hasOpenStartup(recipient: string): boolean {

@@ -5,7 +5,7 @@ import { Failure } from "../system/failure.ts";
 export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 
-   CREATE TABLE lanes (id TEXT PRIMARY KEY, life TEXT, transcript TEXT, failures INTEGER NOT NULL DEFAULT 0) STRICT;
+   CREATE TABLE lanes (id TEXT PRIMARY KEY, life TEXT, transcript TEXT, flags TEXT, failures INTEGER NOT NULL DEFAULT 0) STRICT;
 
    CREATE TABLE messages (
      seq INTEGER PRIMARY KEY,
@@ -23,6 +23,8 @@ export const MIGRATIONS: readonly string[] = [
      createdAt INTEGER NOT NULL,
      endedAt INTEGER,
      cutOffBy TEXT,
+     cached INTEGER NOT NULL DEFAULT 0,
+     files TEXT,
      error TEXT,
      reply TEXT,
      text TEXT NOT NULL
@@ -46,11 +48,14 @@ export const MIGRATIONS: readonly string[] = [
      UPDATE message_counts SET count = count - 1 WHERE recipient = old.recipient AND state = old.state;
      INSERT INTO message_counts VALUES (new.recipient, new.state, 1) ON CONFLICT DO UPDATE SET count = count + 1;
    END;
+   CREATE TRIGGER message_deleted AFTER DELETE ON messages BEGIN
+     UPDATE message_counts SET count = count - 1 WHERE recipient = old.recipient AND state = old.state;
+   END;
 
    CREATE TABLE chains (id TEXT PRIMARY KEY, requests INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
    CREATE TABLE reports (
-     seq INTEGER PRIMARY KEY,
+     seq INTEGER PRIMARY KEY AUTOINCREMENT,
      id TEXT NOT NULL,
      worker TEXT NOT NULL,
      key TEXT NOT NULL,
@@ -63,7 +68,7 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX reports_by_time ON reports (at);
 
    CREATE TABLE events (
-     seq INTEGER PRIMARY KEY,
+     seq INTEGER PRIMARY KEY AUTOINCREMENT,
      at INTEGER NOT NULL,
      type TEXT NOT NULL,
      worker TEXT,
@@ -77,12 +82,22 @@ export const MIGRATIONS: readonly string[] = [
      day TEXT NOT NULL,
      worker TEXT NOT NULL,
      model TEXT NOT NULL,
+     responses INTEGER NOT NULL,
      input INTEGER NOT NULL,
      output INTEGER NOT NULL,
-     cost REAL NOT NULL,
-     lastKey TEXT NOT NULL,
+     cost REAL,
      PRIMARY KEY (day, worker, model)
-   ) STRICT, WITHOUT ROWID;`,
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE usage_marks (process TEXT PRIMARY KEY, seq INTEGER NOT NULL, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+   CREATE TABLE responses (
+     seq INTEGER PRIMARY KEY,
+     worker TEXT NOT NULL,
+     key TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     response TEXT NOT NULL,
+     UNIQUE (worker, key)
+   ) STRICT;`,
 ];
 
 /** Brings the schema up to date, each step whole or not at all. A newer database is refused untouched. */

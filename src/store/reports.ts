@@ -28,6 +28,12 @@ export class Reports {
     return this.#db.run(sql, newId(), worker, key, chain, Date.now(), text) > 0;
   }
 
+  count(worker: string): number {
+    return (
+      this.#db.get<{ count: number }>("SELECT count(*) AS count FROM reports WHERE worker = ?", worker)?.count ?? 0
+    );
+  }
+
   latestText(worker: string): string | undefined {
     return this.#db.get<ReportRow>("SELECT text FROM reports WHERE worker = ? ORDER BY seq DESC LIMIT 1", worker)?.text;
   }

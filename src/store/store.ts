@@ -5,6 +5,7 @@ import { Facts } from "./facts.ts";
 import { LaneRecords } from "./lane-records.ts";
 import { Messages } from "./messages.ts";
 import { Reports } from "./reports.ts";
+import { Responses } from "./responses.ts";
 import { Usage } from "./usage.ts";
 
 export function openStore(path: string) {
@@ -18,8 +19,23 @@ export function openStore(path: string) {
     lanes: new LaneRecords(db),
     messages: new Messages(db),
     reports: new Reports(db),
+    responses: new Responses(db),
     usage: new Usage(db),
   };
 }
 
 export type Store = ReturnType<typeof openStore>;
+
+/** Deletes what a worker has been sent and has said. Its usage stays, so that this resets no budget. */
+export function forgetWorker({ db, lanes }: Store, worker: string): { messages: number; reports: number } {
+  return db.write(() => {
+    lanes.set(worker, "transcript", null);
+    lanes.set(worker, "failures", 0);
+    db.run("DELETE FROM responses WHERE worker = ?", worker);
+    db.run("DELETE FROM events WHERE worker = ?", worker);
+    return {
+      messages: db.run("DELETE FROM messages WHERE recipient = ?", worker),
+      reports: db.run("DELETE FROM reports WHERE worker = ?", worker),
+    };
+  });
+}

@@ -1,13 +1,13 @@
+import type { Budget } from "../manifest/types.ts";
 import type { LaneParams } from "../protocol/lane-methods.ts";
+import type { UsageRow } from "../protocol/methods.ts";
+import { localDay } from "../system/calendar.ts";
 import type { Database } from "./database.ts";
 
-/** The local calendar day as YYYY-MM-DD. */
-function today(): string {
-  const now = new Date();
-  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
+/** Longer than a record can wait for a supervisor in practice. */
+const MARK_LIFE_MS = 30 * 86_400_000;
 
-/** Tokens and cost, summed by day, worker and model. */
+/** Tokens and cost, summed by local day, worker and model. */
 export class Usage {
   readonly #db: Database;
 
@@ -15,25 +15,43 @@ export class Usage {
     this.#db = db;
   }
 
-  /** A lane sends one record at a time, so only the latest can arrive twice. */
-  add(worker: string, { key, model, input, output, cost }: LaneParams<"lane.usage">): void {
+  /** A process sends one record at a time and numbers them, so a repeat is known by its number. */
+  add(worker: string, { process, seq, model, input, output, cost }: LaneParams<"lane.usage">): void {
+    const isNew = this.#db.run(
+      `INSERT INTO usage_marks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq, at = excluded.at
+       WHERE seq < excluded.seq`,
+      process,
+      seq,
+      Date.now(),
+    );
+    if (!isNew) return;
+    if (seq === 1) this.#db.run("DELETE FROM usage_marks WHERE at < ?", Date.now() - MARK_LIFE_MS);
     this.#db.run(
-      `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-       SET input = input + excluded.input, output = output + excluded.output, cost = cost + excluded.cost,
-           lastKey = excluded.lastKey
-       WHERE lastKey != excluded.lastKey`,
-      today(),
+      `INSERT INTO usage VALUES (?, ?, ?, 1, ?, ?, ?) ON CONFLICT DO UPDATE
+       SET responses = responses + 1, input = input + excluded.input, output = output + excluded.output,
+           cost = coalesce(cost + excluded.cost, cost, excluded.cost)`,
+      localDay(new Date()),
       worker,
       model,
       Math.round(input),
       Math.round(output),
       cost,
-      key,
     );
   }
 
-  tokensToday(worker: string): number {
-    const sql = "SELECT total(input + output) AS tokens FROM usage WHERE day = ? AND worker = ?";
-    return this.#db.get<{ tokens: number }>(sql, today(), worker)?.tokens ?? 0;
+  /** By one worker, or with none by all. */
+  spentToday(worker?: string): Budget {
+    const sums = "SELECT total(input + output) AS tokens, total(cost) AS dollars FROM usage WHERE day = ?";
+    const today = localDay(new Date());
+    return (worker ? this.#db.get(`${sums} AND worker = ?`, today, worker) : this.#db.get(sums, today)) as Budget;
+  }
+
+  list(since = "", worker?: string): UsageRow[] {
+    return this.#db.all(
+      `SELECT day, worker, model, responses, input, output, input + output AS tokens, cost FROM usage
+       WHERE day >= ?1 AND (?2 IS NULL OR worker = ?2) ORDER BY day, worker, model`,
+      since,
+      worker ?? null,
+    );
   }
 }

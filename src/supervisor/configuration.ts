@@ -4,9 +4,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Engine, LaneContext } from "../engines/engine.ts";
 import { parseManifest, readSources, type Sources } from "../manifest/index.ts";
-import type { Environment, Manifest, Worker } from "../manifest/types.ts";
+import type { Environment, Flags, Manifest, Worker } from "../manifest/types.ts";
 import type { Store } from "../store/store.ts";
-import { Failure, messageOf } from "../system/failure.ts";
+import { badInput, Failure, messageOf } from "../system/failure.ts";
 import { manifestPath, secretsPath } from "../system/project.ts";
 import { lastGoodPath, type Place, writePrivately } from "./place.ts";
 
@@ -19,8 +19,13 @@ export interface Loaded {
   env: Environment;
 }
 
-export function load(root: string, env: Environment, sources = readSources(root)): Loaded {
-  return { manifest: parseManifest(root, sources, env), sources, env };
+export function load(
+  root: string,
+  env: Environment,
+  sources = readSources(root),
+  flags: Record<string, Flags> = {},
+): Loaded {
+  return { manifest: parseManifest(root, sources, env, flags), sources, env };
 }
 
 /** What the previous supervisor ran with, as far as it is still there. */
@@ -61,18 +66,35 @@ export class Configuration {
   /** Reads the files again. If they are broken, nothing changes but `error`. */
   reload(env = this.env): void {
     const [before, errorBefore] = [this.#loaded.sources, this.error];
+    const { root } = this.#place;
     try {
-      this.#loaded = load(this.#place.root, env);
+      this.#loaded = load(root, env, readSources(root), this.flags());
       this.error = null;
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       this.error = messageOf(error);
+      this.#loaded = load(root, this.env, before, this.flags());
     }
     const { sources } = this.#loaded;
     if (this.error !== errorBefore || sources.manifest !== before.manifest || sources.secrets !== before.secrets) {
       this.#store.events.add({ type: "manifest", detail: this.error ? `not applied: ${this.error}` : "applied" });
     }
     this.save();
+  }
+
+  /** What each lane was given on the command line. */
+  flags(): Record<string, Flags> {
+    return Object.fromEntries(
+      this.#store.lanes.all().flatMap(({ id, flags }) => (flags ? [[id, JSON.parse(flags)]] : [])),
+    );
+  }
+
+  /** The manifest in force as it would be under these flags, and perhaps another environment. Bad flags throw. */
+  withFlags(flags: Record<string, Flags>, env = this.env): Manifest {
+    const { manifest } = load(this.#place.root, env, this.#loaded.sources, flags);
+    const errors = new Set(Object.values(manifest.flagErrors));
+    if (errors.size > 0) throw badInput([...errors].join("\n"));
+    return manifest;
   }
 
   /** Files, not the database: a manifest may hold keys. A full disk costs only the copy. */
@@ -106,9 +128,9 @@ export class Configuration {
       });
   }
 
-  contextOf(worker: Worker): LaneContext {
+  contextOf(worker: Worker, env = this.env): LaneContext {
     const trust = this.#store.facts.get("trust")?.[worker.cwd];
-    return { worker, folder: this.#place.laneFolder(worker.id), env: this.env, trust };
+    return { worker, folder: this.#place.laneFolder(worker.id), env, trust };
   }
 
   /** Differs exactly when a running lane would have to restart to take a change. */

@@ -1,4 +1,5 @@
 // Decides which messages a lane works on, and tells it once that is on disk.
+import { join } from "node:path";
 import type { Delivery } from "../protocol/lane-methods.ts";
 import type { MessageRow } from "../store/messages.ts";
 import type { Store } from "../store/store.ts";
@@ -28,9 +29,10 @@ export function claim(store: Store, id: string, lane: Lane, link: LaneLink, newT
   for (const steer of messages.steers(id)) take(steer);
 }
 
-const deliveryOf = (message: MessageRow): Delivery => ({
+const deliveryOf = (message: MessageRow, laneFolder: string): Delivery => ({
   id: deliveryId(message),
   text: deliveryText(message),
+  files: JSON.parse(message.files ?? "[]").map((file: string) => join(laneFolder, file)),
   steer: message.steer === 1,
   fresh: message.fresh === 1,
   giveUp:
@@ -46,5 +48,5 @@ export function assign(store: Store, id: string, link: LaneLink): void {
   const digest = [transcript, ...running.map(deliveryId)].join();
   if (link.told.assign === digest) return;
   link.told.assign = digest;
-  link.tell("assign", { transcript, deliveries: running.map(deliveryOf) });
+  link.tell("assign", { transcript, deliveries: running.map((message) => deliveryOf(message, link.folder)) });
 }

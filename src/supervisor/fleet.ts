@@ -1,6 +1,7 @@
 // The supervisor's core: lanes, their connections and their mail. It does no I/O but through the store and its host.
 import type { Manifest, Worker } from "../manifest/types.ts";
-import type { Activity } from "../protocol/lane-methods.ts";
+import { hasCap } from "../policy/budget.ts";
+import type { Activity, Briefing } from "../protocol/lane-methods.ts";
 import { Topic } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
 import { assign, claim } from "./dispatch.ts";
@@ -8,7 +9,7 @@ import type { LaneLink } from "./lane-link.ts";
 import { type Lane, type LaneEffect, type LaneEvent, NEW_LANE, step } from "./lane-machine.ts";
 import { MOST_FAILURES, obstacleOf, type Standing, standingOf } from "./lane-status.ts";
 import { Mail } from "./mail.ts";
-import { briefingText, openRequestsText, PERSON } from "./wording.ts";
+import { briefingText, MAIN, openRequestsText, PERSON } from "./wording.ts";
 
 /** The world of processes. What comes of an effect is fed back through `Fleet.apply`. */
 export interface FleetHost {
@@ -42,7 +43,7 @@ export class Fleet {
     this.#workers = byId(manifest);
     for (const { id, life } of store.lanes.all()) if (life) this.#lanes.set(id, JSON.parse(life));
     this.mail = new Mail(store, {
-      worker: (id) => this.worker(id),
+      worker: (id) => (id === MAIN ? this.manifest.main : this.worker(id)),
       arrived: (id) => (this.lane(id).wanted === "onDemand" ? this.start(id) : this.refresh(id)),
       changed: (id) => this.refresh(id),
     });
@@ -174,23 +175,32 @@ export class Fleet {
     for (const effect of effects) this.#host.perform(id, effect);
   }
 
-  /** A turn that only waits for its provider is not worth waiting for: the change may be the cure, and it resumes. */
+  /** A turn that only waits for its provider or budget is not worth waiting for: the change may be the cure, and it resumes. */
   #isBusy(id: string): boolean {
     const link = this.links.get(id);
     if (!link?.ready) return this.lane(id).process?.phase === "ready";
-    if (link.activity?.outage) return false;
+    if (link.activity?.outage || link.activity?.overBudget) return false;
     return link.activity?.busy === true || (!link.outdated && this.store.messages.count(id, "running") > 0);
+  }
+
+  briefing(worker: Worker): Briefing {
+    const text = this.#briefings.get(worker.id) ?? briefingText(this.manifest, worker);
+    this.#briefings.set(worker.id, text);
+    return {
+      sessionName: `${this.manifest.names.sessionPrefix} / ${worker.title}`,
+      text,
+      openRequests: openRequestsText(this.store.messages.awaitedBy(worker.id)),
+      capped: hasCap(worker.budgets),
+    };
   }
 
   #instruct(id: string, link: LaneLink): void {
     const worker = this.worker(id);
     if (!worker) return;
-    const text = this.#briefings.get(id) ?? briefingText(this.manifest, worker);
-    this.#briefings.set(id, text);
-    const sessionName = `${this.manifest.names.sessionPrefix} / ${worker.title}`;
-    const openRequests = openRequestsText(this.store.messages.awaitedBy(id));
-    const digest = sessionName + openRequests + text;
-    if (link.told.brief !== digest) link.tell("brief", { sessionName, text, openRequests });
+    const briefing = this.briefing(worker);
+    // A raised limit changes the digest too, and a lane that is briefed asks about its budget again.
+    const digest = JSON.stringify(worker.budgets) + briefing.sessionName + briefing.openRequests + briefing.text;
+    if (link.told.brief !== digest) link.tell("brief", briefing);
     link.told.brief = digest;
     assign(this.store, id, link);
   }

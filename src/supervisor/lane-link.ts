@@ -3,6 +3,8 @@ import type { Activity, LaneCommands } from "../protocol/lane-methods.ts";
 /** The supervisor's end of a lane's connection. */
 export interface LaneLink {
   launch: number;
+  /** The lane's own, in the state folder. */
+  folder: string;
   /** It speaks another version of the protocol, so it gets no new work. */
   outdated: boolean;
   /** It has said which conversation it is in. */

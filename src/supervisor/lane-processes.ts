@@ -1,5 +1,5 @@
 // Carries out the state machine's effects on tmux and the OS, and feeds back what came of them.
-import { mkdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../engines/engine.ts";
 import type { Worker } from "../manifest/types.ts";
@@ -10,6 +10,7 @@ import { TmuxFailure, TmuxSilent } from "../tmux/server.ts";
 import type { FleetHost } from "./fleet.ts";
 import type { Fault, LaneEffect } from "./lane-machine.ts";
 import { laneMarker, launchScriptPath, writeLaunchScript } from "./launch-script.ts";
+import { makeWorkspace } from "./place.ts";
 import { StartSlots } from "./start-slots.ts";
 import type { Supervisor } from "./supervisor.ts";
 import { laneToken } from "./tokens.ts";
@@ -98,12 +99,7 @@ export class LaneProcesses implements FleetHost {
   #prepare(worker: Worker, launch: number): string {
     const { place, engine, configuration } = this.#supervisor;
     if (worker.problem) throw new Failure(worker.problem);
-    try {
-      mkdirSync(worker.cwd, { recursive: true });
-    } catch (error) {
-      const why = errnoOf(error) === "EEXIST" ? "is a file, not a folder" : `can't be created (${errnoOf(error)})`;
-      throw new Failure(`Its cwd ${worker.cwd} ${why}.`);
-    }
+    makeWorkspace(place.root, worker.cwd);
     // A tmux server whose socket is gone would be hidden by a second one.
     this.#supervisor.restoreSockets();
     const { argv, env } = engine.command();

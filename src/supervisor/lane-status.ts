@@ -70,6 +70,8 @@ function whileRunning({ id, lane, activity, ready, unresponsive, hasRunningMessa
   if (phase === "starting") return standing("starting", lane.lastExit && `restarting; ${lane.lastExit.split("\n")[0]}`);
   if (!activity || !ready) return standing("starting", "reconnecting");
   if (unresponsive) return standing("working", "not responding; it is restarted after freezeTimeout");
+  if (activity.overBudget)
+    return standing("blocked", `${activity.overBudget}; it goes on tomorrow, or when that is raised`);
   if (activity.outage) {
     return standing("backoff", `until ${clockTime(activity.outage.until)}; ${activity.outage.cause}`);
   }

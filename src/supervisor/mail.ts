@@ -1,4 +1,5 @@
 // The rules for messages: what is accepted, what is held, and what each ending sets off.
+import { basename } from "node:path";
 import type { Worker } from "../manifest/types.ts";
 import { reportFor } from "../policy/reports.ts";
 import type { LaneParams } from "../protocol/lane-methods.ts";
@@ -7,7 +8,7 @@ import { type Ending, isOpen, type MessageRow, type NewMessage } from "../store/
 import type { Store } from "../store/store.ts";
 import { badInput, Failure } from "../system/failure.ts";
 import { excerpt } from "../system/text.ts";
-import { outcomeText, PERSON } from "./wording.ts";
+import { MAIN, outcomeText, PERSON } from "./wording.ts";
 
 /** Waiting messages for each worker. Outcomes are never refused. */
 export const QUEUE_LIMIT = 10_000;
@@ -15,6 +16,8 @@ export const QUEUE_LIMIT = 10_000;
 const DETAIL_LENGTH = 120;
 
 export const deliveryId = ({ id, attempt }: MessageRow): string => `${id}#${attempt}`;
+
+const fileNames = (files: string[] = []): string => files.map((file) => basename(file)).join("/");
 
 interface MailHost {
   worker(id: string): Worker | undefined;
@@ -39,7 +42,10 @@ export class Mail {
     const { sender, recipient, key, text, kind, chain } = message;
     return db.write(() => {
       const earlier = key === undefined ? undefined : messages.withKey(sender, recipient, key);
-      if (earlier && earlier.text !== text) {
+      if (
+        earlier &&
+        (earlier.text !== text || fileNames(JSON.parse(earlier.files ?? "[]")) !== fileNames(message.files))
+      ) {
         throw badInput(`The key "${key}" was already used for another text to ${recipient}, in message ${earlier.id}.`);
       }
       if (earlier) return earlier;
@@ -141,10 +147,13 @@ export class Mail {
     const { messages, events, changes } = this.#store;
     const { id, kind, sender, recipient, chain } = message;
     messages.end(id, ending);
-    const detail = ending.error ?? excerpt(ending.reply ?? "", DETAIL_LENGTH);
+    const detail = ending.error ?? (ending.cached ? "(cached) " : "") + excerpt(ending.reply ?? "", DETAIL_LENGTH);
     events.add({ type: ending.state, worker: recipient, message: id, detail });
     changes.announce(Topic.chain(chain));
-    if (kind === "request" && sender !== PERSON) {
+    if (sender === MAIN) {
+      // Under the turn's key, so that main never gets one text as both a reply and a report.
+      this.report(recipient, deliveryId(message), chain, ending.reply ?? outcomeText(message, ending, []));
+    } else if (kind === "request" && sender !== PERSON) {
       const text = outcomeText(message, ending, messages.awaitedBy(sender));
       this.post({ kind: "outcome", sender: recipient, recipient: sender, chain, text });
     }

@@ -3,10 +3,11 @@ import { type Address, readAddress } from "../protocol/address.ts";
 import { EXIT_FOR_GOOD, type StartMode, type StartReport } from "../protocol/keeper.ts";
 import { takeLock } from "../store/lock.ts";
 import { Code, Failure, messageOf } from "../system/failure.ts";
+import { makePrivateFolder } from "../system/private-folder.ts";
 import { identify } from "../system/processes.ts";
-import { controlFolder } from "../system/project.ts";
+import { controlFolder, lockPath } from "../system/project.ts";
 import { type Loaded, load, loadLastGood } from "./configuration.ts";
-import { lockPath, makePrivateFolder, makeStateFolder, newAddress, placeOf, publishAddress } from "./place.ts";
+import { makeStateFolder, newAddress, placeOf, publishAddress } from "./place.ts";
 import { Supervisor } from "./supervisor.ts";
 
 function report(outcome: StartReport): void {

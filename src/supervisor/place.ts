@@ -1,14 +1,17 @@
 // Where a fleet keeps its files and sockets.
 import { createHash, randomBytes } from "node:crypto";
-import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { writeFileSync } from "atomically";
 import type { Manifest } from "../manifest/types.ts";
 import type { Address } from "../protocol/address.ts";
-import { Failure } from "../system/failure.ts";
+import { errnoOf, Failure } from "../system/failure.ts";
+import { recordMade } from "../system/ledger.ts";
+import { makePrivateFolder } from "../system/private-folder.ts";
 import type { ProcessId } from "../system/processes.ts";
 import { addressPath, controlFolder } from "../system/project.ts";
+import { DATABASE, ERROR_LOG, LANES, lastStateFolder, stateMemoPath } from "../system/state-files.ts";
 import { TMUX_CONFIG } from "../tmux/config.ts";
 
 /** The limit on macOS; Linux allows 107. Node cuts a longer path short without a word. */
@@ -19,14 +22,6 @@ export const projectHash = (root: string): string => createHash("sha256").update
 export const writePrivately = (path: string, text: string): void =>
   writeFileSync(path, text, { mode: 0o600, fsync: false, chown: false });
 
-/** A folder that only this user can enter, and that git ignores. */
-export function makePrivateFolder(path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
-  chmodSync(path, 0o700);
-  if (!existsSync(join(path, ".gitignore"))) writePrivately(join(path, ".gitignore"), "*\n");
-}
-
-export const lockPath = (root: string): string => join(controlFolder(root), "lock");
 export const lastGoodPath = (root: string): string => join(controlFolder(root), "last-good.jsonc");
 
 /** The paths that follow from an address. What holds secrets is beside the socket, outside the project. */
@@ -37,12 +32,12 @@ export function placeOf(address: Address) {
     ...address,
     stateFolder,
     runFolder,
-    database: join(stateFolder, "state.db"),
-    log: join(stateFolder, "supervisor.log"),
+    database: join(stateFolder, DATABASE),
+    log: join(stateFolder, ERROR_LOG),
     tmuxSocket: join(runFolder, "tmux.sock"),
     tmuxConfig: join(runFolder, "tmux.conf"),
     savedEnvironment: join(runFolder, "environment.json"),
-    laneFolder: (worker: string) => join(stateFolder, "lanes", worker),
+    laneFolder: (worker: string) => join(stateFolder, LANES, worker),
   };
 }
 
@@ -65,14 +60,13 @@ export function publishAddress(address: Address): void {
 
 /** When controlPlaneDir has changed since the last run, the state moves with it. */
 export function makeStateFolder({ root, stateFolder }: Address): void {
-  const memo = join(controlFolder(root), "state-folder");
-  const earlier = existsSync(memo) ? readFileSync(memo, "utf8") : undefined;
+  const earlier = lastStateFolder(root);
   const inProject = (name: string) => join(root, ".pi", name);
-  if (earlier && /^\w[\w.-]*$/.test(earlier) && existsSync(inProject(earlier)) && !existsSync(inProject(stateFolder))) {
+  if (earlier && existsSync(inProject(earlier)) && !existsSync(inProject(stateFolder))) {
     renameSync(inProject(earlier), inProject(stateFolder));
   }
   makePrivateFolder(inProject(stateFolder));
-  if (earlier !== stateFolder) writePrivately(memo, stateFolder);
+  if (earlier !== stateFolder) writePrivately(stateMemoPath(root), stateFolder);
 }
 
 export function makeRunFolder({ runFolder, tmuxConfig }: Place): void {
@@ -91,4 +85,17 @@ export function makeRunFolder({ runFolder, tmuxConfig }: Place): void {
 export function vacate({ root, runFolder }: Place): void {
   rmSync(dirname(runFolder), { recursive: true, force: true });
   for (const path of [lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
+}
+
+/** Creates a missing folder for an agent to work in, and notes it for `clean`. */
+export function makeWorkspace(root: string, cwd: string): void {
+  const missing: string[] = [];
+  for (let folder = cwd; !existsSync(folder); folder = dirname(folder)) missing.push(folder);
+  try {
+    mkdirSync(cwd, { recursive: true });
+  } catch (error) {
+    const why = errnoOf(error) === "EEXIST" ? "is a file, not a folder" : `can't be created (${errnoOf(error)})`;
+    throw new Failure(`Its cwd ${cwd} ${why}.`);
+  }
+  if (missing.length > 0) recordMade(root, missing);
 }

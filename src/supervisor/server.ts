@@ -9,10 +9,12 @@ import { Peer } from "../protocol/peer.ts";
 import { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "../protocol/version.ts";
 import { packageVersion } from "../system/build.ts";
 import { badInput, Failure } from "../system/failure.ts";
+import { admitChat } from "./api/chat.ts";
 import { admitLane } from "./api/lane.ts";
 import { personMethods } from "./api/person.ts";
 import type { Supervisor } from "./supervisor.ts";
 import { identityOf } from "./tokens.ts";
+import { MAIN } from "./wording.ts";
 
 /** These never change, so that any version can see, stop and replace any other. */
 const ACROSS_VERSIONS = ["status", "down", "handOver"];
@@ -41,13 +43,16 @@ function accept(supervisor: Supervisor, socket: Socket): void {
   let call: Call | undefined;
 
   function hello(params: unknown): unknown {
-    const { version, token, pid } = checked(helloParams, params);
+    const { version, token, pid, chat } = checked(helloParams, params);
     const identity = identityOf(token, supervisor.place.token);
     if (!identity) throw badInput("That token is not known here.");
     const greeting: Hello = { version: PROTOCOL_VERSION, release: packageVersion(), pid: process.pid };
     const outdated = version !== PROTOCOL_VERSION;
     if (identity.role === "lane") {
-      const { methods, welcome } = admitLane(supervisor, peer, { ...identity, pid, outdated });
+      const { methods, welcome } =
+        identity.worker === MAIN && chat
+          ? admitChat(supervisor, peer, chat, pid)
+          : admitLane(supervisor, peer, { ...identity, pid, outdated });
       call = caller(laneParams, methods);
       return supervisor.store.db.durable().then(() => ({ ...greeting, ...welcome }));
     }

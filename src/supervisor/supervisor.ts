@@ -3,18 +3,20 @@ import { existsSync, rmSync } from "node:fs";
 import type { Server } from "node:net";
 import type { Engine } from "../engines/engine.ts";
 import { piEngine } from "../engines/pi/index.ts";
-import type { Environment } from "../manifest/types.ts";
+import type { Environment, Worker } from "../manifest/types.ts";
 import { Topic } from "../store/changes.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { packageVersion } from "../system/build.ts";
 import { signal, untilEnded } from "../system/processes.ts";
+import { lockPath } from "../system/project.ts";
 import { TmuxServer } from "../tmux/server.ts";
+import type { Chat } from "./api/chat.ts";
 import { Configuration, type Loaded } from "./configuration.ts";
 import { Fleet } from "./fleet.ts";
 import { NEW_LANE } from "./lane-machine.ts";
 import { LaneProcesses } from "./lane-processes.ts";
 import { ErrorLog } from "./log.ts";
-import { lockPath, makeRunFolder, type Place, vacate } from "./place.ts";
+import { makeRunFolder, type Place, vacate } from "./place.ts";
 import { serve } from "./server.ts";
 import { keepStatusLine } from "./status-line.ts";
 import { TICK_MS, Watchdog } from "./watchdog.ts";
@@ -30,6 +32,7 @@ export class Supervisor {
   readonly tmux: TmuxServer;
   readonly processes = new LaneProcesses(this);
   readonly fleet: Fleet;
+  readonly chats = new Set<Chat>();
   #server: Server | undefined;
   #closed: Promise<void> | undefined;
 
@@ -81,7 +84,19 @@ export class Supervisor {
     const { configuration, fleet, store } = this;
     configuration.reload(env);
     store.db.attempt(() => fleet.configure(configuration.manifest, (worker) => configuration.digest(worker)));
+    for (const chat of this.chats) chat.reload();
     store.changes.announce(Topic.lanes);
+  }
+
+  /** Records the person's answer for those of these workers' folders that it concerns. */
+  decideTrust(workers: Worker[], trust: boolean): void {
+    const { facts } = this.store;
+    const asked = workers.filter((worker) => {
+      const withheld = this.engine.withheld(this.configuration.contextOf(worker));
+      return trust ? withheld : withheld === "undecided";
+    });
+    facts.set("trust", { ...facts.get("trust"), ...Object.fromEntries(asked.map(({ cwd }) => [cwd, trust])) });
+    this.reload();
   }
 
   /** Temporary folders get cleaned, and a server whose socket is deleted can't be reached. */
@@ -102,6 +117,10 @@ export class Supervisor {
   async stop(ids: string[], wanted: "down" | "onDemand"): Promise<void> {
     const { fleet, store } = this;
     for (const id of ids) fleet.apply(id, { type: "wanted", wanted });
+    store.db.attempt(() => {
+      for (const id of ids) store.lanes.set(id, "flags", null);
+    });
+    this.reload();
     const stopped = () => ids.every((id) => fleet.lane(id).process?.phase !== "ending") || undefined;
     await store.changes.until([Topic.lanes], stopped);
     await this.processes.settled(ids);
@@ -114,8 +133,9 @@ export class Supervisor {
       fleet.closing = true;
       store.facts.set("closing", true);
       store.db.flush();
+      const chatsLeft = Promise.all([...this.chats].map((chat) => chat.quit()));
       await this.stop(fleet.ids(), "onDemand");
-      await this.#endTmux();
+      await Promise.all([this.#endTmux(), chatsLeft]);
       store.events.add({ type: "supervisor", detail: "the fleet is down" });
       store.facts.set("closing", undefined);
       store.db.flush();

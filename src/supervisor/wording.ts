@@ -5,11 +5,12 @@ import type { Ending, MessageRow } from "../store/messages.ts";
 import { excerpt } from "../system/text.ts";
 
 export const PERSON = "human";
+export const MAIN = "main";
 
 /** A person's text reaches the model exactly as typed. A lane's is marked as such. */
 export const deliveryText = ({ kind, sender, text }: MessageRow): string =>
   kind === "request" && sender !== PERSON
-    ? `[Message from ${sender} (another lane, not the person). Your final reply goes back to it.]\n\n${text}`
+    ? `[Message from ${sender} (another agent, not the person). Your final reply goes back to it.]\n\n${text}`
     : text;
 
 /** Tells a lane how its request ended. */
@@ -40,12 +41,15 @@ export function briefingText({ names, workers }: Manifest, worker: Worker): stri
     explicit: `Your last message of a turn goes to ${names.main} as a report only if it starts with ${EXPLICIT_MARK}.`,
     off: "",
   };
-  const identity = [
-    `You are ${named(worker)}, one lane of the fleet ${names.fleet}, and mostly work unattended.`,
-    `The person that you work for is called ${names.human}; the main agent is called ${names.main}.`,
-    reporting[worker.reportMode],
-    `You can report at any time with ${REPORT_TOOL}.`,
-  ];
+  const identity =
+    worker.id === MAIN
+      ? [`You are ${names.main}, the main agent of the fleet ${names.fleet}, talking with ${names.human}.`]
+      : [
+          `You are ${named(worker)}, one lane of the fleet ${names.fleet}, and mostly work unattended.`,
+          `The person that you work for is called ${names.human}; the main agent is called ${names.main}.`,
+          reporting[worker.reportMode],
+          `You can report at any time with ${REPORT_TOOL}.`,
+        ];
   const roster = others.map((other) => `- ${named(other)}${other.description ? `: ${other.description}` : ""}`);
   return [
     identity.filter(Boolean).join(" "),

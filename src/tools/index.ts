@@ -11,6 +11,8 @@ export interface ToolActions {
   isMain(name: string): boolean;
   request(worker: string, text: string, fresh: boolean): { message: Message; obstacle: string | null };
   report(text: string): void;
+  /** The caller is the main agent, whose replies go to its mailbox. */
+  fromMain: boolean;
 }
 
 interface Tool {
@@ -56,7 +58,8 @@ const tools = [
       if (actions.isMain(claw)) return report(text, actions);
       const { message, obstacle } = actions.request(claw, text, fresh);
       const sent = `Queued for ${message.to} as ${message.id}.`;
-      return obstacle ? `${sent} Do not send it again. It has to wait: ${obstacle}` : `${sent} The reply will follow.`;
+      const reply = actions.fromMain ? "The reply will be in `orchestrator reports`." : "The reply will follow.";
+      return obstacle ? `${sent} Do not send it again. It has to wait: ${obstacle}` : `${sent} ${reply}`;
     },
   }),
   tool({
@@ -67,11 +70,13 @@ const tools = [
   }),
 ];
 
-export const describeTools = (): ToolDescription[] =>
-  tools.map(({ name, description, parameters }) => {
-    const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
-    return { name, description, parameters: schema };
-  });
+export const describeTools = (forMain: boolean): ToolDescription[] =>
+  tools
+    .filter(({ name }) => !forMain || name !== REPORT_TOOL)
+    .map(({ name, description, parameters }) => {
+      const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+      return { name, description, parameters: schema };
+    });
 
 /** Gives the text for the model, or throws a `Failure` that is meant for it. */
 export function runTool(name: string, args: unknown, actions: ToolActions): string {

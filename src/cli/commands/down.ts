@@ -1,31 +1,7 @@
-import { readAddress } from "../../protocol/address.ts";
-import type { PersonResults } from "../../protocol/methods.ts";
-import { Disconnected } from "../../protocol/peer.ts";
-import { Code, Failure } from "../../system/failure.ts";
-import { untilEnded } from "../../system/processes.ts";
 import type { Run } from "../command.ts";
 import { withFleet } from "../fleet.ts";
 import { print, printJson } from "../output.ts";
-import { seeOut, spawnSupervisor } from "../supervisor-process.ts";
-
-const DEADLINE_MS = 60_000;
-
-/** Resolves when the fleet's address is gone, whichever supervisor that takes. */
-async function takeDown(root: string): Promise<string[]> {
-  const deadline = Date.now() + DEADLINE_MS;
-  while (readAddress(root)) {
-    if (Date.now() > deadline) throw new Failure("The fleet did not go down within a minute.", Code.timedOut);
-    try {
-      return (await seeOut<PersonResults["down"]>(root, "down")).stopped;
-    } catch (error) {
-      if (!(error instanceof Disconnected)) throw error;
-    }
-    // Lanes outlive a supervisor, and only a supervisor knows them.
-    const { outcome } = await spawnSupervisor(root, "close");
-    await untilEnded([readAddress(root)?.keeper ?? []].flat(), outcome === "started" ? DEADLINE_MS : 100);
-  }
-  return [];
-}
+import { takeDown } from "../supervisor-process.ts";
 
 export const run: Run = ({ folder, args: workers, options }) =>
   withFleet(folder, async (client) => {

@@ -3,6 +3,7 @@ import type { Hello } from "../../protocol/methods.ts";
 import { badInput } from "../../system/failure.ts";
 import { findNode } from "../../system/node.ts";
 import type { Run } from "../command.ts";
+import { flagsOf, type OverrideOptions } from "../flags.ts";
 import { withFleet } from "../fleet.ts";
 import { reportStart } from "../lanes-table.ts";
 import { print, printJson } from "../output.ts";
@@ -17,10 +18,15 @@ async function replaceSupervisor(client: Client): Promise<Hello> {
   return client.hello();
 }
 
-export const run: Run<{ fresh?: boolean; supervisor?: boolean; json?: boolean }> = ({ folder, args, options }) =>
+export const run: Run<OverrideOptions & { fresh?: boolean; supervisor?: boolean; json?: boolean }> = ({
+  folder,
+  args,
+  options,
+}) =>
   withFleet(folder, async (client) => {
     const { fresh, supervisor, json } = options;
-    if (args.length === 0 && (fresh || !supervisor))
+    const flags = flagsOf(options);
+    if (args.length === 0 && (fresh || flags || !supervisor))
       throw badInput("Name the workers to restart, or give --supervisor.");
     if (supervisor) {
       const { pid, release } = await replaceSupervisor(client);
@@ -28,5 +34,5 @@ export const run: Run<{ fresh?: boolean; supervisor?: boolean; json?: boolean }>
       else if (args.length === 0) printJson({ supervisor: { pid, release } });
     }
     if (args.length === 0) return undefined;
-    return reportStart(await client.call("restart", { workers: args, env: process.env, fresh }), json);
+    return reportStart(await client.call("restart", { workers: args, env: process.env, fresh, flags }), json);
   });

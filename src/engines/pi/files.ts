@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Environment } from "../../manifest/types.ts";
+import { SESSIONS } from "../../system/state-files.ts";
 
 /** Where the user's own Pi keeps its login, models and settings. */
 export function userPiFolder(env: Environment): string {
@@ -18,7 +19,7 @@ export function readPiFile(...path: string[]): Record<string, unknown> {
   }
 }
 
-export const sessionsFolder = (laneFolder: string): string => join(laneFolder, "sessions");
+export const sessionsFolder = (laneFolder: string): string => join(laneFolder, SESSIONS);
 
 /** A transcript is named by its file name, so that the project can be moved. */
 export const transcriptPath = (laneFolder: string, transcript: string): string =>

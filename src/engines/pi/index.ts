@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { hasCostCap } from "../../policy/budget.ts";
 import { bundlePath } from "../../system/build.ts";
 import type { Engine, LaneContext } from "../engine.ts";
 import { readPiFile, transcriptPath, userPiFolder } from "./files.ts";
-import type { PiSettings } from "./settings.ts";
+import { AS_THEY_ARE, LIMITS, type PiSettings } from "./settings.ts";
 
 /** What Pi loads from a folder only if it is trusted. */
 const GATED = [
@@ -28,8 +29,6 @@ function trustIn({ worker, env, trust }: LaneContext): boolean | undefined {
   return defaultProjectTrust === "never" ? false : undefined;
 }
 
-const limit = (seconds: number): number | null => (Number.isFinite(seconds) ? seconds : null);
-
 export const piEngine: Engine<PiSettings> = {
   command: () => ({
     argv: [process.execPath, bundlePath("pi-lane.mjs")],
@@ -38,17 +37,15 @@ export const piEngine: Engine<PiSettings> = {
   }),
 
   settings(context) {
-    const { cwd, model, thinking, extensions, outageTimeout, stallTimeout } = context.worker;
+    const { worker } = context;
     return {
-      cwd,
-      model,
-      thinking,
-      extensions,
+      ...Object.fromEntries(AS_THEY_ARE.map((name) => [name, worker[name]])),
+      ...Object.fromEntries(LIMITS.map((name) => [name, Math.min(worker[name], Number.MAX_SAFE_INTEGER)])),
       folder: context.folder,
       trusted: trustIn(context) === true,
-      outageTimeout: limit(outageTimeout),
-      stallTimeout: limit(stallTimeout),
-    };
+      caching: worker.cacheTtl !== undefined,
+      needsPrices: hasCostCap(worker.budgets),
+    } as PiSettings;
   },
 
   withheld(context) {

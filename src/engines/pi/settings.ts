@@ -1,10 +1,26 @@
 import type { Worker } from "../../manifest/types.ts";
 
+export const AS_THEY_ARE = [
+  "cwd",
+  "model",
+  "modelFallbacks",
+  "imageModels",
+  "tiers",
+  "thinking",
+  "temperature",
+  "enableSelfCorrection",
+  "systemPromptFile",
+  "extensions",
+] as const;
+
+/** JSON has no Infinity, so for these no limit is the largest safe integer. */
+export const LIMITS = ["maxTokens", "maxToolIterations", "fallbackCooldown", "outageTimeout", "stallTimeout"] as const;
+
 /** What a Pi lane is started with. */
-export interface PiSettings extends Pick<Worker, "cwd" | "model" | "thinking" | "extensions"> {
+export interface PiSettings extends Pick<Worker, (typeof AS_THEY_ARE)[number] | (typeof LIMITS)[number]> {
   folder: string;
   trusted: boolean;
-  /** In seconds. JSON has no Infinity, so no limit is null. */
-  outageTimeout: number | null;
-  stallTimeout: number | null;
+  caching: boolean;
+  /** A cost cap applies, so every model must have a price. */
+  needsPrices: boolean;
 }

@@ -4,7 +4,5 @@ import type { Fleet } from "../fleet.ts";
 /** Makes a change for the person, whole or not at all, and resolves once it is on disk. */
 export async function change<Result>(fleet: Fleet, make: () => Result): Promise<Result> {
   if (fleet.closing) throw new Failure("The fleet is going down. Run `orchestrator up` when it has.", Code.notUp);
-  const result = fleet.store.db.write(make);
-  await fleet.store.db.durable();
-  return result;
+  return fleet.store.db.commit(make);
 }

@@ -1,15 +1,11 @@
 // What a lane may ask. The sender is always the lane that showed the token.
-import type { LaneMethod, LaneParams } from "../../protocol/lane-methods.ts";
 import type { Peer } from "../../protocol/peer.ts";
-import { publicMessage } from "../../store/messages.ts";
 import { badInput } from "../../system/failure.ts";
 import { identify } from "../../system/processes.ts";
-import { describeTools, runTool, type ToolActions } from "../../tools/index.ts";
+import { describeTools } from "../../tools/index.ts";
 import type { LaneLink } from "../lane-link.ts";
 import type { Supervisor } from "../supervisor.ts";
-import { checkFits, enabledWorker, waitingOn } from "./lookup.ts";
-
-type LaneMethods = { [M in LaneMethod]: (params: LaneParams<M>) => unknown };
+import { agentMethods, type LaneMethods } from "./agent.ts";
 
 interface Caller {
   worker: string;
@@ -41,6 +37,7 @@ export function admitLane(supervisor: Supervisor, peer: Peer, { worker: id, laun
   });
   const link: LaneLink = {
     launch,
+    folder: context.folder,
     outdated,
     ready: false,
     activity: undefined,
@@ -57,7 +54,12 @@ export function admitLane(supervisor: Supervisor, peer: Peer, { worker: id, laun
     void processes.watch(id, launch);
     fleet.refresh(id);
   });
-  const welcome = { settings: supervisor.engine.settings(context), transcript, tools: describeTools() };
+  const welcome = {
+    settings: supervisor.engine.settings(context),
+    transcript,
+    tools: describeTools(false),
+    briefing: fleet.briefing(worker),
+  };
   return { welcome, methods: laneMethods(supervisor, id, link) };
 }
 
@@ -66,11 +68,8 @@ function laneMethods(supervisor: Supervisor, id: string, link: LaneLink): LaneMe
   /** Answers once the change is on disk. A process that has been replaced changes nothing. */
   const stored =
     <Params>(change: (params: Params) => unknown) =>
-    async (params: Params) => {
-      const result = fleet.links.get(id) === link ? store.db.write(() => change(params)) : null;
-      await store.db.durable();
-      return result;
-    };
+    (params: Params) =>
+      fleet.links.get(id) === link ? store.db.commit(() => change(params)) : null;
   return {
     "lane.ready": stored(({ transcript, activity }) => {
       supervisor.processes.started(id, link.launch);
@@ -81,34 +80,9 @@ function laneMethods(supervisor: Supervisor, id: string, link: LaneLink): LaneMe
       fleet.mail.turnEnded(id, report);
       if (report.delivery) fleet.apply(id, { type: "messageEnded" });
     }),
-    "lane.tool": stored(({ turn, key, name, args }) => runTool(name, args, toolActions(supervisor, id, turn, key))),
-    "lane.usage": stored((record) => store.usage.add(id, record)),
+    ...agentMethods(supervisor, id, () => fleet.worker(id)),
     "lane.cannotStart": stored(({ reason }) =>
       fleet.apply(id, { type: "fault", launch: link.launch, fault: { cause: reason, kind: "hopeless" } }),
     ),
-  };
-}
-
-function toolActions(supervisor: Supervisor, sender: string, turn: string, key: string): ToolActions {
-  const { fleet } = supervisor;
-  const chain = fleet.mail.chainOf(sender, turn);
-  const byName = (name: string) => {
-    const { workers } = fleet.manifest;
-    const typed = name.trim().toLowerCase();
-    return (
-      workers.find(({ id }) => id.toLowerCase() === typed) ?? workers.find(({ title }) => title.toLowerCase() === typed)
-    );
-  };
-  return {
-    isMain: (name) =>
-      !byName(name) && ["main", "main-claw", fleet.manifest.names.main.toLowerCase()].includes(name.toLowerCase()),
-    report: (text) => fleet.mail.report(sender, key, chain, text),
-    request(name, text, fresh) {
-      const worker = enabledWorker(supervisor, byName(name)?.id ?? name);
-      if (worker.id === sender) throw badInput("That is you. Do the task yourself.");
-      checkFits(fleet, worker, text);
-      const message = fleet.mail.post({ kind: "request", sender, recipient: worker.id, text, chain, key, fresh });
-      return { message: publicMessage(message), obstacle: waitingOn(fleet, message) };
-    },
   };
 }

@@ -1,9 +1,13 @@
 // Starting and stopping.
-import type { Environment, Worker } from "../../manifest/types.ts";
+import { rmSync } from "node:fs";
+import type { Environment, Flags, Worker } from "../../manifest/types.ts";
 import type { Started } from "../../protocol/methods.ts";
 import { Topic } from "../../store/changes.ts";
+import { forgetWorker } from "../../store/store.ts";
 import { badInput, Code, Failure } from "../../system/failure.ts";
+import { laneFiles } from "../../system/state-files.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { MAIN } from "../wording.ts";
 import { change } from "./change.ts";
 import { enabledWorker, knownLane } from "./lookup.ts";
 import type { Methods } from "./person.ts";
@@ -12,7 +16,7 @@ import { workerStatus } from "./views.ts";
 export function lifecycleMethods(
   supervisor: Supervisor,
   left: AbortSignal,
-): Methods<"untrusted" | "up" | "restart" | "down" | "handOver"> {
+): Methods<"untrusted" | "up" | "restart" | "down" | "wipe" | "handOver"> {
   const { fleet, store, configuration, engine } = supervisor;
 
   /** The named workers, or all that `up` is for, by the manifest as it is saved now. */
@@ -28,12 +32,10 @@ export function lifecycleMethods(
 
   const withheld = (worker: Worker) => engine.withheld(configuration.contextOf(worker));
 
-  function decideTrust(workers: Worker[], trust: boolean): void {
-    const asked = workers.filter((worker) => (trust ? withheld(worker) : withheld(worker) === "undecided"));
-    store.facts.set("trust", {
-      ...store.facts.get("trust"),
-      ...Object.fromEntries(asked.map(({ cwd }) => [cwd, trust])),
-    });
+  function setFlags(workers: Worker[], flags: Flags | undefined): void {
+    if (!flags) return;
+    configuration.withFlags(Object.fromEntries(workers.map(({ id }) => [id, flags])));
+    for (const { id } of workers) store.lanes.set(id, "flags", JSON.stringify(flags));
     supervisor.reload();
   }
 
@@ -55,20 +57,22 @@ export function lifecycleMethods(
         .filter((worker) => withheld(worker) === "undecided")
         .map(({ id, cwd }) => ({ worker: id, cwd })),
 
-    async up({ workers: names, env, trust, keepStopped }) {
+    async up({ workers: names, env, trust, keepStopped, flags }) {
       const all = chosen(names, env);
       const workers = keepStopped && !names?.length ? all.filter(({ id }) => fleet.lane(id).wanted !== "down") : all;
       await change(fleet, () => {
-        if (trust !== undefined) decideTrust(workers, trust);
+        setFlags(workers, flags);
+        if (trust !== undefined) supervisor.decideTrust(workers, trust);
         for (const { id } of workers) fleet.start(id);
       });
       return started(workers);
     },
 
-    async restart({ workers: names, env, fresh }) {
+    async restart({ workers: names, env, fresh, flags }) {
       // Laid over the fleet's environment: a shell that lacks some key must not take it from the other lanes.
       const workers = chosen(names, { ...configuration.env, ...env });
       await change(fleet, () => {
+        setFlags(workers, flags);
         for (const { id } of workers) {
           fleet.start(id, "restart");
           if (!fresh) continue;
@@ -90,6 +94,30 @@ export function lifecycleMethods(
         supervisor.exit();
       }
       return { stopped };
+    },
+
+    async wipe({ worker, dryRun }) {
+      const id = worker === MAIN ? MAIN : knownLane(fleet, worker);
+      const files = () => laneFiles(supervisor.place.laneFolder(id));
+      if (dryRun) return { messages: store.messages.total(id), reports: store.reports.count(id), paths: files() };
+      if (id === MAIN && supervisor.chats.size > 0) throw new Failure("A chat is open. Close it first.");
+      const { wanted } = fleet.lane(id);
+      const flags = configuration.flags()[id];
+      if (id !== MAIN) await supervisor.stop([id], "down");
+      const paths = files();
+      const deleted = await change(fleet, () => {
+        // Whoever waits for one of these is told.
+        for (const message of store.messages.open(id)) fleet.mail.cancel(message, `${id} was wiped.`);
+        return forgetWorker(store, id);
+      });
+      for (const path of paths) rmSync(path, { recursive: true, force: true });
+      await change(fleet, () => {
+        const known = fleet.worker(id);
+        if (known) setFlags([known], flags);
+        if (wanted === "up") fleet.start(id);
+        else if (id !== MAIN) fleet.apply(id, { type: "wanted", wanted });
+      });
+      return { ...deleted, paths };
     },
 
     handOver() {

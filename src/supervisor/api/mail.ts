@@ -3,6 +3,7 @@ import type { Waited } from "../../protocol/methods.ts";
 import { Topic } from "../../store/changes.ts";
 import { isOpen, type MessageRow, publicMessage } from "../../store/messages.ts";
 import { badInput } from "../../system/failure.ts";
+import { withAttachments } from "../attachments.ts";
 import type { Fleet } from "../fleet.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
@@ -18,8 +19,8 @@ export function mailMethods(
   const current = ({ id }: MessageRow) => publicMessage(knownMessage(fleet, id));
 
   return {
-    async send({ to, text, key, steer, fresh }) {
-      if (text.trim() === "") throw badInput("The message is empty.");
+    async send({ to, text, files = [], key, steer, fresh }) {
+      if (text.trim() === "" && files.length === 0) throw badInput("The message is empty.");
       if (steer && fresh) throw badInput("A message can't both join the running turn and start a new conversation.");
       const everyone = () => fleet.manifest.workers.filter(({ enabled }) => enabled).map(({ id }) => id);
       const names = new Set(to.flatMap((name) => (name === "@all" ? everyone() : name)));
@@ -27,7 +28,9 @@ export function mailMethods(
       if (workers.length === 0) throw badInput("The manifest has no enabled worker.");
       for (const worker of workers) checkFits(fleet, worker, text);
       const message = { kind: "request", sender: PERSON, text: text.toWellFormed(), key, steer, fresh } as const;
-      const posted = await change(fleet, () => workers.map(({ id }) => fleet.mail.post({ ...message, recipient: id })));
+      const post = (copies?: string[]) =>
+        change(fleet, () => workers.map(({ id }) => fleet.mail.post({ ...message, recipient: id, files: copies })));
+      const posted = await (files.length === 0 ? post() : withAttachments(supervisor.place, workers, files, post));
       return { messages: posted.map(publicMessage), notices: posted.flatMap((row) => waitingOn(fleet, row) ?? []) };
     },
 

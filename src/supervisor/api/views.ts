@@ -8,6 +8,7 @@ import { packageVersion } from "../../system/build.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Fleet } from "../fleet.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { MAIN } from "../wording.ts";
 import { knownLane, waitingOn } from "./lookup.ts";
 import type { Methods } from "./person.ts";
 
@@ -18,7 +19,7 @@ function declaredModel({ model }: Worker): string | null {
 }
 
 export function workerStatus(fleet: Fleet, id: string): WorkerStatus {
-  const { messages, usage } = fleet.store;
+  const { messages, usage, lanes } = fleet.store;
   const [worker, lane, activity] = [fleet.worker(id), fleet.lane(id), fleet.links.get(id)?.activity];
   const { state, reason, since, needsPerson } = fleet.standing(id);
   return {
@@ -37,7 +38,8 @@ export function workerStatus(fleet: Fleet, id: string): WorkerStatus {
     held: messages.count(id, "held"),
     restarts: lane.restarts,
     contextPercent: activity?.contextPercent ?? null,
-    tokensToday: usage.tokensToday(id),
+    tokensToday: usage.spentToday(id).tokens,
+    flags: JSON.parse(lanes.get(id).flags ?? "null"),
   };
 }
 
@@ -51,13 +53,13 @@ function queued(fleet: Fleet, row: MessageRow): QueuedMessage {
 export function viewMethods(
   supervisor: Supervisor,
   left: AbortSignal,
-): Methods<"status" | "queue" | "reports" | "events" | "peek" | "locate"> {
+): Methods<"status" | "queue" | "reports" | "events" | "usage" | "peek" | "locate"> {
   const { fleet, store, place, tmux, configuration } = supervisor;
 
   const history =
     <Item>(source: { page(query: HistoryQuery): Page<Item> }) =>
     ({ wait, ...query }: PersonParams<"events">) => {
-      if (query.worker !== undefined) knownLane(fleet, query.worker);
+      if (query.worker !== undefined && query.worker !== MAIN) knownLane(fleet, query.worker);
       const look = () => {
         const page = source.page(query);
         return wait && page.items.length === 0 ? undefined : page;
@@ -84,6 +86,12 @@ export function viewMethods(
       if (query.worker !== undefined) knownLane(fleet, query.worker);
       store.db.flush();
       return mapPage(store.messages.page(query), (row) => queued(fleet, row));
+    },
+
+    usage({ worker, since }) {
+      if (worker !== undefined && worker !== MAIN) knownLane(fleet, worker);
+      store.db.flush();
+      return store.usage.list(since, worker);
     },
 
     reports: history(store.reports),

@@ -1,16 +1,16 @@
-import { randomUUID } from "node:crypto";
 import { dirname, relative } from "node:path";
-import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Activity, Briefing, LaneHello } from "../../../protocol/lane-methods.ts";
+import type { Activity, Briefing, LaneHello, Outcome } from "../../../protocol/lane-methods.ts";
 import { clockTime, excerpt, printable } from "../../../system/text.ts";
 import type { Link } from "../../link.ts";
 import { sessionsFolder } from "../files.ts";
 import type { PiSettings } from "../settings.ts";
-import { modelName } from "./attempt.ts";
-import { Gateway } from "./gateway.ts";
+import { contentOf } from "./attachments.ts";
+import { Gateway } from "./gateway/gateway.ts";
+import { modelName } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
 import { openRuntime } from "./runtime.ts";
+import { identityReader } from "./system-prompt.ts";
 import { FleetTools } from "./tools.ts";
 import { prepareTranscript } from "./transcript-file.ts";
 import { Turns } from "./turns.ts";
@@ -29,7 +29,9 @@ export class Lane {
   #runtime!: AgentSessionRuntime;
   /** Unset while Pi replaces the session or reloads its extensions. */
   #context: ExtensionContext | undefined;
-  #briefing: Briefing | undefined;
+  #briefing: Briefing;
+  #identity: () => string | undefined = () => undefined;
+  #answered: ((outcome: Outcome) => void) | undefined;
   #started = false;
   #closing = false;
   #abortDeadline: NodeJS.Timeout | undefined;
@@ -38,6 +40,7 @@ export class Lane {
     doing: null,
     dialog: null,
     outage: null,
+    overBudget: null,
     progressOn: null,
     model: null,
     contextWindow: null,
@@ -48,10 +51,13 @@ export class Lane {
     this.#pi = pi;
     this.#link = link;
     this.#hello = hello;
+    this.#briefing = hello.briefing;
     const session = () => this.#runtime.session;
-    this.#gateway = new Gateway(hello.settings, {
-      outage: (outage) => this.#showOutage(outage),
-      responded: (message) => this.#recordUsage(message),
+    this.#gateway = new Gateway(hello.settings, link, {
+      turn: (sessionId) => (sessionId === session().sessionId ? this.#turns.facts() : undefined),
+      capped: () => this.#briefing.capped,
+      show: (change) => this.#showWaiting(change),
+      impatient: link.chat?.once ?? false,
     });
     this.#tools = new FleetTools(link, hello.tools, {
       session,
@@ -65,19 +71,22 @@ export class Lane {
       switchTo: (transcript) => this.#switchTo(transcript),
       closeToolCalls: (turn) => this.#tools.closeOpenCalls(turn),
       abort: () => this.#abort(),
-      ended: (report) => void link.request("lane.turnEnded", report),
+      contentOf: (delivery) => contentOf(pi, delivery),
+      ended: (report) => void link.request("lane.turnEnded", report).then(() => this.#answered?.(report.outcome)),
     });
     link.handlers = {
       brief: (briefing) => this.#brief(briefing),
       assign: (assignment) => this.#turns.assign(assignment),
       interrupt: () => this.#abort(),
       retryNow: () => this.#gateway.retryNow(),
+      quit: () => process.kill(process.pid, "SIGTERM"),
       reconnected: () => this.#announce(),
     };
   }
 
   async open(): Promise<AgentSessionRuntime> {
     const { settings, transcript } = this.#hello;
+    this.#identity = identityReader(settings.systemPromptFile);
     const extension = (api: ExtensionAPI) => this.#extend(api);
     const runtime = await openRuntime(this.#pi, { settings, transcript, extension, gateway: this.#gateway });
     // Pi aborts the run as it quits. That turn is not cancelled: the next process resumes it.
@@ -99,11 +108,23 @@ export class Lane {
     this.#announce();
   }
 
+  /** Runs one turn that no queue knows of, and resolves once its usage is on record. */
+  ask(text: string): Promise<Outcome> {
+    const delivery = { id: "once", text, files: [], steer: false, fresh: false, giveUp: null };
+    return new Promise((resolve) => {
+      this.#answered = resolve;
+      this.#turns.assign({ transcript: this.#transcript(), deliveries: [delivery] });
+    });
+  }
+
   #extend(api: ExtensionAPI): void {
     for (const tool of this.#tools.definitions()) api.registerTool(tool);
     api.registerMarkdownTransformer(printable, { messageTypes: ["user", "assistant", "assistant-thinking", "custom"] });
-    api.on("before_agent_start", ({ systemPromptOptions: { sections } }, { sessionManager }) => {
-      const { text = "", openRequests } = this.#briefing ?? {};
+    api.on("before_agent_start", ({ systemPromptOptions }, { sessionManager }) => {
+      this.#capResponses();
+      const { sections } = systemPromptOptions;
+      systemPromptOptions.customPrompt = this.#identity() ?? systemPromptOptions.customPrompt;
+      const { text, openRequests } = this.#briefing;
       sections.lane = text;
       // Until a compaction the transcript shows them, and a system prompt that never changes stays cached.
       if (openRequests && this.#pi.getLatestCompactionEntry(sessionManager.getBranch())) {
@@ -128,7 +149,7 @@ export class Lane {
       context.ui.notify("A lane can resume only its own conversations.", "error");
       return { cancel: true };
     });
-    api.on("model_select", () => this.#show(this.#measure()));
+    api.on("model_select", () => this.#show({ ...this.#measure(), model: this.#selected() }));
     api.on("ui_prompt_start", ({ kind, title }) => this.#show({ dialog: excerpt(title ?? kind, 200) }));
     api.on("ui_prompt_end", () => this.#free({ dialog: null }));
   }
@@ -161,6 +182,7 @@ export class Lane {
     // Even before that, a dialog may be open.
     this.#show(ready ? this.#measure() : {});
     if (!ready) return;
+    this.#brief(this.#briefing);
     // The activity is shared, not copied, so it is current whenever the outbox gets to it.
     void this.#link.request("lane.ready", { transcript: this.#transcript(), activity: this.#activity });
   }
@@ -179,27 +201,37 @@ export class Lane {
     const { session } = this.#runtime;
     const percent = session.getContextUsage()?.percent ?? null;
     return {
-      model: session.model ? modelName(session.model) : null,
+      // The gateway says which model has really answered.
+      model: this.#activity.model ?? this.#selected(),
       contextWindow: session.model?.contextWindow ?? null,
       contextPercent: percent === null ? null : Math.round(percent),
     };
   }
 
-  #showOutage(outage: Activity["outage"]): void {
-    this.#show({ outage });
-    const notice = outage && printable(`Trying again at ${clockTime(outage.until)}. ${outage.cause}`);
-    this.#context?.ui.setWorkingMessage(notice ?? undefined);
+  #selected(): string | null {
+    const { model } = this.#runtime.session;
+    return model ? modelName(model) : null;
   }
 
-  #recordUsage({ provider, model, usage }: AssistantMessage): void {
-    const input = usage.input + usage.cacheRead + usage.cacheWrite;
-    if (input + usage.output === 0) return;
-    const record = { model: `${provider}/${model}`, input, output: usage.output, cost: usage.cost.total };
-    void this.#link.request("lane.usage", { key: randomUUID(), ...record });
+  #showWaiting(change: Partial<Activity>): void {
+    this.#show(change);
+    const { outage, overBudget } = this.#activity;
+    const notice = outage
+      ? `Trying again at ${clockTime(outage.until)}. ${outage.cause}`
+      : overBudget && `Paused: ${overBudget}`;
+    this.#context?.ui.setWorkingMessage(notice ? printable(notice) : undefined);
+  }
+
+  /** Pi takes a response that stops short of its model's limit for a full context, and would compact and ask again. */
+  #capResponses(): void {
+    const { state } = this.#runtime.session.agent;
+    const { maxTokens } = this.#hello.settings;
+    if (state.model.maxTokens > maxTokens) state.model = { ...state.model, maxTokens };
   }
 
   #brief(briefing: Briefing): void {
     this.#briefing = briefing;
+    if (this.#activity.overBudget) this.#gateway.retryNow();
     const name = printable(briefing.sessionName);
     if (this.#context && this.#runtime.session.sessionName !== name) this.#runtime.session.setSessionName(name);
   }

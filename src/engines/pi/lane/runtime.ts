@@ -11,8 +11,8 @@ import type {
 import { Failure } from "../../../system/failure.ts";
 import { readPiFile, sessionsFolder, userPiFolder } from "../files.ts";
 import type { PiSettings } from "../settings.ts";
-import type { Gateway } from "./gateway.ts";
-import { chooseModel, type LaneModel } from "./models.ts";
+import type { Gateway } from "./gateway/gateway.ts";
+import { chooseModels, isPriced, type LaneModels, noPrice } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
 import { prepareTranscript } from "./transcript-file.ts";
 
@@ -88,7 +88,7 @@ export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSes
   const { cwd, folder } = settings;
   const path = prepareTranscript(folder, parts.transcript, cwd);
   const modelRuntime = await openModels(pi, folder);
-  let chosen: LaneModel | undefined;
+  let models: LaneModels | undefined;
 
   // Pi calls this again for each /new, /resume and /fork.
   const create: CreateAgentSessionRuntimeFactory = async ({ sessionManager, sessionStartEvent }) => {
@@ -110,20 +110,27 @@ export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSes
       ...services.diagnostics.filter(({ type }) => type === "error").map(({ message }) => message),
     ];
     if (errors.length > 0) throw new Failure(errors.join("\n"));
-    if (!chosen) {
-      // Only now: an extension may have added the provider.
-      chosen = await chooseModel(pi, modelRuntime, settings);
-      gateway.install(modelRuntime, chosen.targets);
+    if (!models) {
+      // Only now: an extension may have added a provider.
+      models = await chooseModels(pi, modelRuntime, settings);
+      gateway.install(modelRuntime, models);
     }
     const created = await pi.createAgentSessionFromServices({
       services,
       sessionManager,
       sessionStartEvent,
-      model: chosen.model,
-      thinkingLevel: chosen.thinking,
+      model: models.primary[0]?.model,
+      thinkingLevel: models.thinking,
     });
-    if (!created.session.model || (modelRuntime.getAvailableSnapshot().length === 0 && !chosen.model)) {
-      throw new Failure("No model is set, and Pi has no login or key. Set `model` in .pi/claw.jsonc, or log in to Pi.");
+    const { model } = created.session;
+    if (models.primary.length === 0) {
+      if (!model || modelRuntime.getAvailableSnapshot().length === 0) {
+        throw new Failure(
+          "No model is set, and Pi has no login or key. Set `model` in .pi/claw.jsonc, or log in to Pi.",
+        );
+      }
+      if (settings.needsPrices && !isPriced(model)) throw new Failure(noPrice(model));
+      models.primary.push({ model, priced: isPriced(model) });
     }
     return { ...created, services, diagnostics: services.diagnostics };
   };

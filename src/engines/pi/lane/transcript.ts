@@ -1,6 +1,8 @@
 // Reads where a delivery stands from Pi's transcript, which is the one record that survives every crash.
-import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
+import type { AssistantMessage, Message, ToolCall } from "@earendil-works/pi-ai";
+import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { TierFacts } from "../../../policy/tiers.ts";
 import type { Outcome } from "../../../protocol/lane-methods.ts";
 
 /** The `customType` of our entries. These names are stored, so they never change. */
@@ -73,16 +75,21 @@ export function readTurn(entries: SessionEntry[], delivery?: string): Turn {
 const isPrompt = (entry: SessionEntry): boolean =>
   entry.type === "custom_message" || (entry.type === "message" && entry.message.role === "user");
 
-const replyOf = (message: AssistantMessage, toolsUsed: string[]): Outcome => ({
+/** `cutOffBy` and `cached` are the gateway's marks, which Pi stores with the message. */
+const replyOf = (message: AssistantMessage & { cutOffBy?: string; cached?: true }, toolsUsed: string[]): Outcome => ({
   state: "done",
-  reply: message.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"),
-  cutOffBy: message.stopReason === "length" ? "maxTokens" : null,
+  reply: contentText(message.content, "\n"),
+  cutOffBy: message.cutOffBy ?? (message.stopReason === "length" ? "maxTokens" : null),
+  cached: message.cached ?? false,
   toolsUsed,
 });
 
+export const indexOfDelivery = (branch: SessionEntry[], delivery: string): number =>
+  branch.findLastIndex((entry) => detailsOf(entry, Entry.mail)?.deliveries.includes(delivery));
+
 /** A delivery's turn and the id of its entry, or nothing if the conversation has never seen it. */
 export function findDelivery(branch: SessionEntry[], delivery: string): (Turn & { entryId: string }) | undefined {
-  const index = branch.findLastIndex((entry) => detailsOf(entry, Entry.mail)?.deliveries.includes(delivery));
+  const index = indexOfDelivery(branch, delivery);
   const entry = branch[index];
   return entry && { ...readTurn(branch.slice(index), delivery), entryId: entry.id };
 }
@@ -97,4 +104,45 @@ export function openToolCalls(branch: SessionEntry[]): { entryId: string; calls:
     result.type === "message" && result.message.role === "toolResult" ? result.message.toolCallId : [],
   );
   return { entryId: entry.id, calls: toolCallsOf(message).filter(({ id }) => !answered.includes(id)) };
+}
+
+/** What routing and limits need to know of the running turn. It is read from the transcript, so it survives a crash. */
+export interface TurnFacts extends TierFacts {
+  /** Its prompt's entry. */
+  id: string;
+  /** Responses so far that called tools. */
+  rounds: number;
+  /** Whether images came with a prompt, or only from a tool. */
+  images: "attached" | "read" | undefined;
+}
+
+function contentOf(entry: SessionEntry | undefined): Message["content"] {
+  if (entry?.type === "custom_message") return entry.content;
+  return entry?.type === "message" && "content" in entry.message ? entry.message.content : "";
+}
+
+const hasImage = (entry: SessionEntry): boolean =>
+  [contentOf(entry)].flat().some((part) => Object(part).type === "image");
+
+const callsIn = (entry: SessionEntry): number => {
+  const message = assistantOf(entry);
+  return message && !broke(message) ? toolCallsOf(message).length : 0;
+};
+
+/** `start` is where the run began. A follow-up that comes after a reply in the same run is a turn of its own. */
+export function turnFacts(branch: SessionEntry[], start: number): TurnFacts {
+  const isReply = (entry: SessionEntry) => assistantOf(entry)?.stopReason === "stop" && callsIn(entry) === 0;
+  const upToLastPrompt = branch.slice(start, branch.findLastIndex(isPrompt) + 1);
+  const current = branch.slice(start + upToLastPrompt.findLastIndex(isReply) + 1);
+  const before = branch.slice(0, branch.length - current.length);
+  const earlier = before.slice(before.findLastIndex(({ type }) => type === "compaction") + 1);
+  const prompts = current.filter(isPrompt);
+  return {
+    id: prompts[0]?.id ?? "",
+    prompt: contentText(contentOf(prompts[0])),
+    rounds: current.filter(callsIn).length,
+    images: prompts.some(hasImage) ? "attached" : current.some(hasImage) ? "read" : undefined,
+    earlierMessages: earlier.filter((entry) => isPrompt(entry) || assistantOf(entry)).length,
+    earlierToolCalls: earlier.reduce((sum, entry) => sum + callsIn(entry), 0),
+  };
 }

@@ -3,7 +3,16 @@ import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { tooLargeFor } from "../../../policy/context-fit.ts";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { messageOf } from "../../../system/failure.ts";
-import { Entry, type EntryDetails, findDelivery, readTurn } from "./transcript.ts";
+import type { Content } from "./attachments.ts";
+import {
+  Entry,
+  type EntryDetails,
+  findDelivery,
+  indexOfDelivery,
+  readTurn,
+  type TurnFacts,
+  turnFacts,
+} from "./transcript.ts";
 
 const RESUME_PROMPT =
   "Your process was interrupted and has been restarted. Carry on with the request that you were working on, " +
@@ -20,6 +29,7 @@ export interface TurnsHost {
   switchTo(transcript: string): Promise<void>;
   /** Gives a result to each tool call that a crash left without one. */
   closeToolCalls(turn: string): Promise<void>;
+  contentOf(delivery: Delivery): Promise<Content>;
   abort(): void;
   ended(report: LaneParams<"lane.turnEnded">): void;
 }
@@ -44,6 +54,8 @@ export class Turns {
   #preparing = false;
   /** The interrupted delivery whose tool calls have been closed. */
   #repaired: string | undefined;
+  /** Of deliveries with attachments: what the model gets, or why it can't. */
+  readonly #contents = new Map<string, Content | Error>();
   /** An assignment that was already on its way may still list these. */
   #ended: string[] = [];
 
@@ -53,6 +65,14 @@ export class Turns {
 
   get current(): string | undefined {
     return this.#run?.turn;
+  }
+
+  facts(): TurnFacts | undefined {
+    if (!this.#run) return undefined;
+    const branch = this.#branch();
+    // A resumed turn began before its run did.
+    const mail = this.#run.deliveries.includes(this.#run.turn) ? indexOfDelivery(branch, this.#run.turn) : -1;
+    return turnFacts(branch, mail < 0 ? this.#run.offset : mail);
   }
 
   assign(assignment: Assignment): void {
@@ -78,6 +98,11 @@ export class Turns {
     );
     const [first] = due;
     if (!first) return;
+    const unread = due.find(({ id, files }) => files.length > 0 && !this.#contents.has(id));
+    if (unread) {
+      this.#prepare(this.#readAttachments(unread));
+      return;
+    }
     const here = assignment.transcript === this.#host.transcript();
     if (this.#run) {
       // Steers that follow a message which is still waiting for its own turn belong to that turn.
@@ -122,14 +147,14 @@ export class Turns {
   #begin(delivery: Delivery, steers: Delivery[]): void {
     const { id, giveUp } = delivery;
     const found = findDelivery(this.#branch(), id);
-    const refusal = giveUp ?? (found ? undefined : this.#tooLarge(delivery));
+    const refusal = giveUp ?? (found ? undefined : this.#refusal(delivery));
     if (found?.outcome) {
       this.#report(id, id, found.outcome);
     } else if (refusal) {
       if (found?.begun) void this.#send(Entry.abandoned, ABANDONED_NOTE, { deliveries: [id] }, {});
       this.#endUnanswered(id, id, { state: "failed", error: refusal });
     } else if (!found) {
-      this.#start(Entry.mail, delivery.text, [id]);
+      this.#start(Entry.mail, this.#content(delivery), [id]);
     } else if (this.#repaired !== id) {
       this.#repaired = id;
       this.#prepare(this.#host.closeToolCalls(id));
@@ -140,10 +165,10 @@ export class Turns {
     this.advance();
   }
 
-  #start(type: string, text: string, deliveries: [string, ...string[]]): void {
+  #start(type: string, content: Content, deliveries: [string, ...string[]]): void {
     const run = { turn: deliveries[0], deliveries, offset: this.#branch().length };
     this.#run = run;
-    this.#send(type, text, { deliveries: [...deliveries] }, { triggerTurn: true }).catch((error: unknown) => {
+    this.#send(type, content, { deliveries: [...deliveries] }, { triggerTurn: true }).catch((error: unknown) => {
       // A run that fails while it is being prepared never settles.
       if (this.#run !== run) return;
       this.runSettled(false, messageOf(error));
@@ -154,12 +179,12 @@ export class Turns {
   #join(run: Run, steers: Delivery[]): void {
     for (const steer of steers) {
       const { id } = steer;
-      const refusal = this.#tooLarge(steer);
+      const refusal = this.#refusal(steer);
       if (refusal) {
         this.#report(id, id, { state: "failed", error: refusal });
       } else if (!findDelivery(this.#branch(), id)) {
         run.deliveries.push(id);
-        void this.#send(Entry.mail, steer.text, { deliveries: [id], joins: true }, { deliverAs: "steer" });
+        void this.#send(Entry.mail, this.#content(steer), { deliveries: [id], joins: true }, { deliverAs: "steer" });
       }
     }
   }
@@ -180,6 +205,7 @@ export class Turns {
 
   #report(turn: string, id: string, outcome: Outcome): void {
     this.#ended = [id, ...this.#ended.slice(0, REMEMBERED_ENDINGS + (this.#assignment?.deliveries.length ?? 0))];
+    this.#contents.delete(id);
     this.#host.ended({ turn, delivery: id, outcome });
   }
 
@@ -194,7 +220,7 @@ export class Turns {
 
   #send(
     customType: string,
-    content: string,
+    content: Content,
     details: EntryDetails,
     options: Parameters<AgentSession["sendCustomMessage"]>[1],
   ): Promise<void> {
@@ -202,7 +228,18 @@ export class Turns {
     return this.#host.session().sendCustomMessage({ customType, content, display, details }, options);
   }
 
-  #tooLarge({ text }: Delivery): string | undefined {
+  async #readAttachments(delivery: Delivery): Promise<void> {
+    this.#contents.set(delivery.id, await this.#host.contentOf(delivery).catch((error) => new Error(messageOf(error))));
+  }
+
+  #content({ id, text }: Delivery): Content {
+    const content = this.#contents.get(id);
+    return content === undefined || content instanceof Error ? text : content;
+  }
+
+  #refusal({ id, text }: Delivery): string | undefined {
+    const content = this.#contents.get(id);
+    if (content instanceof Error) return content.message;
     const window = this.#host.session().model?.contextWindow;
     return window ? tooLargeFor(window, text) : undefined;
   }

@@ -1,15 +1,16 @@
 import type {
   AssistantMessage,
   AssistantMessageEvent,
-  Context,
+  Message,
   ModelsSimpleStreamOptions,
   ProviderResponse,
 } from "@earendil-works/pi-ai";
 import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
-import { type ModelFault, retryTime, statusMayPass } from "../../../policy/outage.ts";
-import { excerpt } from "../../../system/text.ts";
-import type { Target } from "./models.ts";
+import { blamesRequest } from "../../../../policy/fallback.ts";
+import { type ModelFault, retryTime, statusMayPass } from "../../../../policy/outage.ts";
+import { excerpt } from "../../../../system/text.ts";
+import { modelName, type Target } from "./models.ts";
 
 /** The longest delay that a timer takes. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -18,14 +19,12 @@ const SHORTEST_SECRET = 8;
 
 export interface ModelRequest {
   send: ModelRuntime["streamSimple"];
-  context: Context;
+  context: { messages: Message[] };
   options: ModelsSimpleStreamOptions;
   stallTimeoutMs: number;
   /** Gets each event but the last. */
   forward(event: AssistantMessageEvent): void;
 }
-
-export const modelName = ({ provider, id }: Target["model"]): string => `${provider}/${id}`;
 
 /** One request to one target. An abort by the caller is no fault. */
 export async function attempt(
@@ -40,6 +39,7 @@ export async function attempt(
   const stream = request.send(model, request.context, {
     ...options,
     apiKey,
+    maxTokens: Math.min(options.maxTokens ?? model.maxTokens, model.maxTokens),
     signal: options.signal ? AbortSignal.any([options.signal, stall.signal]) : stall.signal,
     onResponse(received, from) {
       response = received;
@@ -63,6 +63,10 @@ export async function attempt(
     return { message, fault: { ...fault, cause: `nothing came for ${stallTimeoutMs / 1000} s`, passing: true } };
   }
   if (!response || response.status < 400) return { message, fault };
+  const { status } = response;
   const retryAt = retryTime(response.headers["retry-after"], Date.now());
-  return { message, fault: { ...fault, passing: statusMayPass(response.status, said), retryAt } };
+  return {
+    message,
+    fault: { ...fault, passing: statusMayPass(status, said), final: blamesRequest(status, said), retryAt },
+  };
 }

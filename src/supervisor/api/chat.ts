@@ -1,0 +1,99 @@
+// The main agent. It runs in the person's own terminal, so it has a lane's tools and budgets, but no lane's life.
+import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../../engines/engine.ts";
+import type { Environment, Manifest } from "../../manifest/types.ts";
+import { hasCap } from "../../policy/budget.ts";
+import type { Briefing } from "../../protocol/lane-methods.ts";
+import type { ChatOptions } from "../../protocol/methods.ts";
+import type { Peer } from "../../protocol/peer.ts";
+import { badInput, Failure } from "../../system/failure.ts";
+import { identify, untilEnded } from "../../system/processes.ts";
+import { describeTools } from "../../tools/index.ts";
+import { makeWorkspace } from "../place.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { laneToken } from "../tokens.ts";
+import { briefingText, MAIN } from "../wording.ts";
+import { agentMethods, type LaneMethods } from "./agent.ts";
+import { change } from "./change.ts";
+import type { Methods } from "./person.ts";
+
+const QUIT_DEADLINE_MS = 3000;
+
+export interface Chat {
+  /** It carries on the main conversation. Only one at a time may write to that. */
+  continues: boolean;
+  reload(): void;
+  quit(): Promise<unknown>;
+}
+
+/** A chat's flags and environment are its own, and change nothing for the lanes. */
+const manifestFor = (
+  { configuration }: Supervisor,
+  { flags, env }: Pick<ChatOptions, "flags"> & { env: Environment },
+): Manifest => configuration.withFlags(flags ? { [MAIN]: flags } : {}, env);
+
+/** Tells the CLI what to run. */
+export const chatMethods = (supervisor: Supervisor): Methods<"chat"> => ({
+  async chat({ flags, env, trust }) {
+    const { configuration, engine, place, fleet } = supervisor;
+    supervisor.reload();
+    if (configuration.error) throw badInput(configuration.error);
+    const { main } = manifestFor(supervisor, { flags, env });
+    if (main.problem) throw badInput(main.problem);
+    makeWorkspace(place.root, main.cwd);
+    await change(fleet, () => trust !== undefined && supervisor.decideTrust([main], trust));
+    const withheld = engine.withheld(configuration.contextOf(main, env));
+    const command = engine.command();
+    const identity = { [SOCKET_VARIABLE]: place.socket, [TOKEN_VARIABLE]: laneToken(place.token, MAIN, 0) };
+    return {
+      argv: command.argv,
+      env: { ...command.env, ...main.env, ...identity },
+      cwd: main.cwd,
+      askTrust: withheld === "undecided",
+      notices: withheld ? [`The Pi settings and extensions in ${main.cwd} are not loaded. --trust loads them.`] : [],
+    };
+  },
+});
+
+export function admitChat(supervisor: Supervisor, peer: Peer, options: ChatOptions & { env: Environment }, pid = 0) {
+  const { store, engine, configuration, chats } = supervisor;
+  let manifest = manifestFor(supervisor, options);
+  const briefing = (): Briefing => {
+    const { main, names } = manifest;
+    return {
+      sessionName: names.main,
+      text: briefingText(manifest, main),
+      openRequests: "",
+      capped: hasCap(main.budgets),
+    };
+  };
+  const chat: Chat = {
+    continues: !options.once && ![...chats].some(({ continues }) => continues),
+    reload() {
+      try {
+        manifest = manifestFor(supervisor, options);
+        peer.notify("brief", briefing());
+      } catch (error) {
+        // Its profile may have been removed. It keeps what it had.
+        if (!(error instanceof Failure)) throw error;
+      }
+    },
+    quit() {
+      peer.notify("quit");
+      return untilEnded([identify(pid) ?? []].flat(), QUIT_DEADLINE_MS);
+    },
+  };
+  chats.add(chat);
+  void peer.closed.then(() => chats.delete(chat));
+  const methods: LaneMethods = {
+    ...agentMethods(supervisor, MAIN, () => manifest.main),
+    "lane.ready": ({ transcript }) =>
+      chat.continues && store.db.commit(() => store.lanes.set(MAIN, "transcript", transcript)),
+    // The person is looking at it.
+    "lane.activity": () => null,
+    "lane.turnEnded": () => null,
+    "lane.cannotStart": () => null,
+  };
+  const transcript = (chat.continues && store.lanes.get(MAIN).transcript) || engine.newTranscript();
+  const settings = engine.settings(configuration.contextOf(manifest.main, options.env));
+  return { methods, welcome: { settings, transcript, tools: describeTools(true), briefing: briefing() } };
+}

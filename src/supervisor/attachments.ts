@@ -1,0 +1,67 @@
+import { constants } from "node:fs";
+import { chmod, copyFile, mkdir, open, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Worker } from "../manifest/types.ts";
+import { newId } from "../store/ids.ts";
+import type { MessageRow } from "../store/messages.ts";
+import { badInput, errnoOf, Failure, messageOf } from "../system/failure.ts";
+import { ATTACHMENTS } from "../system/state-files.ts";
+import type { Place } from "./place.ts";
+
+async function check(path: string, workers: Worker[]): Promise<void> {
+  const found = await stat(path).catch((error: unknown) => {
+    throw badInput(
+      `Can't attach ${path}: ${errnoOf(error) === "ENOENT" ? "there is no such file" : messageOf(error)}.`,
+    );
+  });
+  if (!found.isFile()) throw badInput(`Can't attach ${path}: it is not a regular file.`);
+  const strict = workers.find(({ maxMediaSize }) => found.size > maxMediaSize);
+  if (strict) {
+    throw badInput(
+      `Can't attach ${path}: it has ${found.size} bytes, and the maxMediaSize of ${strict.id} is ${strict.maxMediaSize}.`,
+    );
+  }
+}
+
+async function copyDurably(from: string, to: string): Promise<void> {
+  await mkdir(dirname(to), { recursive: true, mode: 0o700 });
+  await copyFile(from, to, constants.COPYFILE_FICLONE);
+  await chmod(to, 0o600);
+  // A new name is durable only once its folder is synced too.
+  for (const path of [to, dirname(to), dirname(dirname(to))]) {
+    const handle = await open(path, "r");
+    await handle.sync().finally(() => handle.close());
+  }
+}
+
+/**
+ * Copies files into each worker's lane folder, and calls `post` with their paths there. Copies that no message ends up
+ * holding, after a failure or a repeated key, are removed again.
+ */
+export async function withAttachments(
+  place: Place,
+  workers: Worker[],
+  files: string[],
+  post: (copies: string[]) => Promise<MessageRow[]>,
+): Promise<MessageRow[]> {
+  for (const file of files) await check(file, workers);
+  // A folder for each, since two files may share a name.
+  const names = files.map((file) => join(ATTACHMENTS, newId(), basename(file)));
+  let posted: MessageRow[] = [];
+  try {
+    for (const { id } of workers) {
+      for (const [index, file] of files.entries()) {
+        await copyDurably(file, join(place.laneFolder(id), names[index] ?? "")).catch((error: unknown) => {
+          throw new Failure(`Can't keep a copy of ${file}: ${messageOf(error)}. Nothing was sent.`);
+        });
+      }
+    }
+    posted = await post(names);
+    return posted;
+  } finally {
+    for (const { id } of workers) {
+      if (posted.some((message) => message.recipient === id && message.files === JSON.stringify(names))) continue;
+      for (const name of names) await rm(dirname(join(place.laneFolder(id), name)), { recursive: true, force: true });
+    }
+  }
+}

@@ -1,0 +1,44 @@
+// The names of all that we keep in the state folder. Deleting goes by these, so a file that a person put there stays.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { controlFolder } from "./project.ts";
+
+export const DATABASE = "state.db";
+export const ERROR_LOG = "supervisor.log";
+export const LANES = "lanes";
+export const SESSIONS = "sessions";
+export const ATTACHMENTS = "attachments";
+
+/** What Pi keeps in an agent folder by itself. */
+const PI_OWN = ["auth.json", "auth.json.lock", "models-store.json", "mcp-auth.json", "mcp.log", "npm", "git", "tmp"];
+
+const within = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+const existing = (folder: string, names: string[]): string[] =>
+  names.map((name) => join(folder, name)).filter(existsSync);
+
+export function laneFiles(laneFolder: string): string[] {
+  const sessions = join(laneFolder, SESSIONS);
+  const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl(\.mended)?$/.test(name));
+  return [...existing(sessions, transcripts), ...existing(laneFolder, [ATTACHMENTS, ...PI_OWN])];
+}
+
+/** The files, and the folders to remove afterwards if they are then empty, innermost first. */
+export function stateFiles(stateFolder: string): { files: string[]; folders: string[] } {
+  const lanes = readdirSync(stateFolder).includes(LANES)
+    ? readdirSync(join(stateFolder, LANES), { withFileTypes: true }).filter((entry) => entry.isDirectory())
+    : [];
+  const laneFolders = lanes.map(({ name }) => join(stateFolder, LANES, name));
+  const own = [DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`, ERROR_LOG, `${ERROR_LOG}.1`];
+  return {
+    files: [...existing(stateFolder, own), ...laneFolders.flatMap(laneFiles)],
+    folders: [...laneFolders.flatMap((folder) => [join(folder, SESSIONS), folder]), join(stateFolder, LANES)],
+  };
+}
+
+export const stateMemoPath = (root: string): string => join(controlFolder(root), "state-folder");
+
+/** The name of the state folder that the fleet last ran with. */
+export function lastStateFolder(root: string): string | undefined {
+  const name = existsSync(stateMemoPath(root)) ? readFileSync(stateMemoPath(root), "utf8") : "";
+  return /^[\w-][\w.-]*$/.test(name) ? name : undefined;
+}
