@@ -47,7 +47,7 @@ export const personParams = {
   chat: z.strictObject({ env: environment, flags: flags.optional(), trust: z.boolean().optional() }),
   wipe: z.strictObject({ worker, dryRun: z.boolean().optional() }),
   usage: z.strictObject({ worker: worker.optional(), since: z.iso.date().optional() }),
-  handOver: z.strictObject({}),
+  handOver: z.object({ successor: z.int().min(2).optional() }),
   send: z.strictObject({
     to: z.array(worker).min(1),
     text: z.string(),
@@ -87,7 +87,7 @@ export interface PersonResults {
   cancel: Message;
   retry: Message[];
   interrupt: { interrupted: boolean };
-  resume: { released: number; resumed: boolean };
+  resume: Started & { released: number; resumed: boolean };
   peek: { screen: string };
   locate: { socket: string; session: string; window: string };
   reports: Page<Report>;

@@ -79,7 +79,6 @@ export class Configuration {
     if (this.error !== errorBefore || sources.manifest !== before.manifest || sources.secrets !== before.secrets) {
       this.#store.events.add({ type: "manifest", detail: this.error ? `not applied: ${this.error}` : "applied" });
     }
-    this.save();
   }
 
   /** What each lane was given on the command line. */

@@ -85,6 +85,8 @@ export class Supervisor {
     configuration.reload(env);
     store.db.attempt(() => fleet.configure(configuration.manifest, (worker) => configuration.digest(worker)));
     for (const chat of this.chats) chat.reload();
+    // Only then: a supervisor that follows a crash finds new workers by comparing the saved manifest with this copy.
+    store.db.afterBatch(() => queueMicrotask(() => fleet.closing || configuration.save()));
     store.changes.announce(Topic.lanes);
   }
 

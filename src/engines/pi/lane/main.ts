@@ -24,6 +24,8 @@ async function runTui(runtime: AgentSessionRuntime): Promise<void> {
   // No shell stands behind a lane to bring it back from Ctrl-Z.
   if (!link.chat) process.on("SIGTSTP", () => process.kill(process.pid, "SIGCONT"));
   const tui = new pi.InteractiveMode(runtime, { startupDiagnostics: [...runtime.diagnostics] });
+  // Pi would open with warnings that it can't download fd and ripgrep. Offline is our choice, not the person's.
+  Object.assign(tui, { showManagedToolStatus() {} });
   await tui.init();
   lane.start();
   await tui.run();

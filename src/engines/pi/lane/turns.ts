@@ -9,6 +9,7 @@ import {
   type EntryDetails,
   findDelivery,
   indexOfDelivery,
+  promptsFor,
   readTurn,
   type TurnFacts,
   turnFacts,
@@ -195,7 +196,7 @@ export class Turns {
     if (found) {
       if (outcome.state === "failed" && !found.begun) {
         // The text itself may be what the provider refuses, and it would fail every later turn too.
-        session.sessionManager.appendContextEdit(found.entryId, null);
+        for (const entry of promptsFor(this.#branch(), id)) session.sessionManager.appendContextEdit(entry, null);
         session.refreshContext();
       }
       session.sessionManager.appendCustomEntry(Entry.ended, { deliveries: [id], outcome } satisfies EntryDetails);
