@@ -1,34 +1,13 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { getBuiltinModels } from "@earendil-works/pi-ai/providers/all";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { defaultModelPerProvider } from "../node_modules/@earendil-works/pi-coding-agent/dist/core/model-resolver.js";
-import { loadManifest, manifestJsonSchema } from "../src/manifest/index.ts";
+import { manifestJsonSchema } from "../src/manifest/index.ts";
 import { DEFAULT_MODELS } from "../src/manifest/starter/find-model.ts";
-import { Command, type Env } from "./rig/command.ts";
-import { builtCli, userNode } from "./rig/paths.ts";
-
-/** An empty project beside a home folder. The paths of `files` start at the project. */
-function project(files: Record<string, string> = {}, variables: Env = {}) {
-  const base = realpathSync(mkdtempSync(join(tmpdir(), "init-")));
-  onTestFinished(() => rmSync(base, { recursive: true }));
-  const root = join(base, "my project");
-  mkdirSync(root);
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text);
-  }
-  const env = { PATH: process.env.PATH, HOME: join(base, "home"), ...variables };
-  return {
-    root,
-    cli: (...args: string[]) => new Command(userNode, [builtCli, ...args], { cwd: root, env }),
-    git: (...args: string[]) => execFileSync("git", args, { cwd: root, env, encoding: "utf8", stdio: "pipe" }),
-    read: (path: string) => readFileSync(join(root, path), "utf8"),
-    workers: () => loadManifest(root, env).workers,
-  };
-}
+import { madeIn } from "../src/system/ledger.ts";
+import { project } from "./config/project.ts";
+import type { Env } from "./rig/command.ts";
 
 describe("init", () => {
   test("with no key, writes an assistant on the demo model and says so", async () => {
@@ -38,6 +17,27 @@ describe("init", () => {
       { id: "assistant", cwd: join(root, "clawas/assistant"), model: { endpoints: [{ provider: "demo" }] } },
     ]);
     expect(await cli("config", "check").result).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test("writes the schema that $schema names, and notes what it made until the user edits it", async () => {
+    const { cli, read, root } = project();
+    await cli("init").ok();
+    const [, schema = ""] = /"\$schema": "(.*)"/.exec(read(".pi/claw.jsonc")) ?? [];
+    expect(JSON.parse(read(join(".pi", schema)))).toEqual(manifestJsonSchema());
+    await cli("config", "set", "maxTokens", "5").ok();
+    expect(madeIn(root)).toEqual([
+      { path: join(root, ".pi", schema), kind: "file", edited: false },
+      { path: join(root, ".pi/claw.jsonc"), kind: "file", edited: true },
+      { path: join(root, ".pi/.gitignore"), kind: "file", edited: false },
+      { path: join(root, ".pi"), kind: "folder", edited: false },
+    ]);
+  });
+
+  test("neither replaces nor claims what was there", async () => {
+    const { cli, read, root } = project({ ".pi/.gitignore": "mine\n", ".pi/claw.schema.json": "{}" });
+    await cli("init").ok();
+    expect(read(".pi/claw.schema.json")).toBe("{}");
+    expect(madeIn(root).map(({ path }) => path)).toEqual([join(root, ".pi/claw.jsonc")]);
   });
 
   test("its commented-out settings are valid once the slashes go", async () => {
@@ -163,6 +163,34 @@ describe("config", () => {
       ],
       notices: [expect.stringContaining("fastMode")],
     });
+  });
+
+  test("check refuses a name that is no alias and no model of Pi's, whether or not Pi has keys", async () => {
+    const manifest = {
+      modelList: [{ modelName: "workhorse", model: "demo/echo" }],
+      agents: {
+        // Several providers have gpt-4o, so Pi knows it without being able to pick one.
+        defaults: { modelFallbacks: ["sonnet:high", "gpt-4o", "workhrose", "house-model"] },
+        profiles: { idle: { imageModel: "nosuchalias" } },
+      },
+      clawas: { workers: [{ id: "a", cwd: ".", model: "from-extension", extensions: ["models.ts"] }] },
+    };
+    const house = {
+      baseUrl: "http://house.test",
+      api: "openai-completions",
+      apiKey: "x",
+      models: [{ id: "house-model" }],
+    };
+    const { cli } = project({
+      ".pi/claw.jsonc": JSON.stringify(manifest),
+      "../home/.pi/agent/models.json": JSON.stringify({ providers: { house } }),
+    });
+    const { code, stderr } = await cli("config", "check").result;
+    expect([code, ...stderr.trim().split("\n")]).toEqual([
+      2,
+      expect.stringMatching(/^modelFallbacks \(agents.defaults\): "workhrose" .*did you mean workhorse/),
+      expect.stringMatching(/^imageModel \(profile idle\): "nosuchalias"/),
+    ]);
   });
 
   test("schema needs no project", async () => {

@@ -20,6 +20,8 @@ const someOf = (fields: Record<string, fc.Arbitrary<unknown>>, ...requiredKeys: 
 const agent = {
   model: fc.constantFrom("fast", "p/m:low", "sonnet"),
   thinking: fc.constantFrom("off", "high", null, ""),
+  modelFallbacks: fc.array(fc.constantFrom("fast", "p/n", "haiku"), { maxLength: 2 }),
+  maxDailyTokens: limit,
   maxChainMessages: limit,
   freezeTimeout: limit,
 };
@@ -40,7 +42,11 @@ const access = { apiKey: word, apiBase: fc.constantFrom("http://host.test/v1", "
 const manifests = someOf({
   clawas: someOf({ tmuxSession: word, workers: fc.uniqueArray(worker, { selector: ({ id }) => id, maxLength: 4 }) }),
   clawa: someOf({ humanName: word, controlSocketDir: word }),
-  agents: someOf({ defaults: someOf(agent) }),
+  agents: someOf({
+    defaults: someOf(agent),
+    profiles: someOf({ p: someOf({ ...agent, maxTokens: fc.nat(1), temperature: fc.constantFrom(-1, 0) }) }),
+    modelTiers: someOf({ enabled: fc.boolean(), low: agent.model }),
+  }),
   providers: someOf({ p: someOf(access) }),
   modelList: fc.array(someOf({ modelName: fc.constant("fast"), model: word, ...access }, "modelName", "model")),
 });
@@ -123,6 +129,10 @@ test.each([
 test("docs/settings.md is current (scripts/settings-page.ts writes it), and its examples are valid", () => {
   const page = readFileSync(new URL("../docs/settings.md", import.meta.url), "utf8");
   expect(page).toBe(referencePage());
-  const example = (language: string) => page.split(`\`\`\`${language}\n`)[1]?.split("```")[0] ?? "";
-  expect(parse(example("jsonc"), example("sh")).workers).toHaveLength(1);
+  const examples = (language: string) =>
+    page
+      .split(`\`\`\`${language}\n`)
+      .slice(1)
+      .map((rest) => rest.split("```")[0] ?? "");
+  expect(examples("jsonc").map((manifest) => parse(manifest, examples("sh")[0]).workers.length)).toEqual([1, 1]);
 });

@@ -12,31 +12,37 @@ const parse = (manifest: object | string, env: Environment = {}, secrets = "") =
 const worker = (own: object, rest: object = {}, env: Environment = {}, secrets = "") =>
   parse({ ...rest, clawas: { workers: [{ id: "a", cwd: ".", ...own }] } }, env, secrets).workers[0];
 
-const endpoints = (...list: object[]) => ({ kind: "endpoints", endpoints: list });
+const endpoints = (...list: object[]) => ({ kind: "endpoints", endpoints: list, origin: expect.any(String) });
+const selector = (name: string) => ({ kind: "selector", selector: name, origin: expect.any(String) });
 
 describe("reading", () => {
   test("fills in the defaults", () => {
+    const uncapped = { tokens: Infinity, dollars: Infinity };
+    const builtIn = {
+      enabled: true,
+      extensions: [],
+      env: {},
+      model: { kind: "default" },
+      modelFallbacks: [],
+      imageModels: [],
+      enableSelfCorrection: true,
+      maxTokens: 32768,
+      maxToolIterations: 200,
+      maxMediaSize: 20971520,
+      maxChainMessages: 100,
+      budgets: { fleet: uncapped, own: uncapped },
+      fallbackCooldown: 60,
+      outageTimeout: 21600,
+      stallTimeout: 300,
+      freezeTimeout: 30,
+    };
     expect(parse({ clawas: { workers: [{ id: "a", cwd: "homes/a" }] } })).toStrictEqual({
       names: { human: "human", main: "Clawa", fleet: "Clawas", sessionPrefix: "Clawas" },
       placement: { stateFolder: "clawas", socketFolder: "clawas-control", tmuxSession: "clawas" },
       notices: [],
-      workers: [
-        {
-          id: "a",
-          title: "a",
-          cwd: "/project/homes/a",
-          enabled: true,
-          autostart: true,
-          reportMode: "auto",
-          extensions: [],
-          env: {},
-          model: { kind: "default" },
-          maxChainMessages: 100,
-          outageTimeout: 21600,
-          stallTimeout: 300,
-          freezeTimeout: 30,
-        },
-      ],
+      flagErrors: {},
+      workers: [{ ...builtIn, id: "a", title: "a", cwd: "/project/homes/a", autostart: true, reportMode: "auto" }],
+      main: { ...builtIn, id: "main", title: "Clawa", cwd: "/project", autostart: false, reportMode: "off" },
     });
   });
 
@@ -70,7 +76,7 @@ describe("reading", () => {
   test('null and "" are unset, and an alias may repeat a value', () => {
     const unset = { title: "", enabled: null, extensions: "", thinking: null, env: { A: null }, workspace: "." };
     expect(worker(unset, { providers: null, agents: "" })).toStrictEqual(worker({}));
-    expect(worker({ model: "", model_name: "x" })?.model).toEqual({ kind: "selector", selector: "x" });
+    expect(worker({ model: "", model_name: "x" })?.model).toEqual(selector("x"));
   });
 
   test("extension paths start at the root, and Pi's sources stay as typed", () => {
@@ -139,7 +145,7 @@ describe("agent settings", () => {
 
   test("an alias has a variable too, and a name of digits stays a name", () => {
     const { model } = worker({}, {}, { PICOCLAW_AGENTS_DEFAULTS_MODEL_NAME: "4" }) ?? {};
-    expect(model).toEqual({ kind: "selector", selector: "4" });
+    expect(model).toEqual(selector("4"));
   });
 });
 
@@ -171,7 +177,7 @@ describe("models", () => {
     ["ollama/q:8b:xhigh", endpoints({ provider: "ollama", id: "q:8b" }), "xhigh"],
     ["gemini/g", endpoints({ provider: "google", id: "g" }), undefined],
     ["demo/echo", endpoints({ provider: "demo", id: "echo" }), undefined],
-    ["sonnet:high", { kind: "selector", selector: "sonnet:high" }, undefined],
+    ["sonnet:high", selector("sonnet:high"), undefined],
   ])("resolves %s", (model, choice, thinking) => {
     const found = worker({ model }, { modelList }, { DEMO_API_KEY: "unused" });
     expect([found?.model, found?.thinking]).toStrictEqual([choice, thinking]);

@@ -44,7 +44,8 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
   const flagsById = new Map(Object.entries(flags));
   const agent = (own: Agent["given"]) => agentOf(own, flagsById.get(own.id), inheritance);
   const main = agent({ id: MAIN, title: clawa.mainClawName, cwd: root, autostart: false, reportMode: "off" });
-  return { fleet, clawa, around, main, workers: (fleet.workers ?? []).map(agent) };
+  const withProfiles = () => [...profiles.keys()].map((profile) => agent({ ...main.given, profile }));
+  return { fleet, clawa, around, main, withProfiles, workers: (fleet.workers ?? []).map(agent) };
 }
 
 /**

@@ -1,5 +1,6 @@
 import { agentSettings } from "./agent-settings.ts";
 import { PREFIXES, variableNames } from "./environment.ts";
+import { PROFILE_VARIABLES } from "./profiles.ts";
 import { manifestSettings } from "./settings.ts";
 import { allowedBy, type Setting, type Settings, type Shape } from "./shapes.ts";
 import { MAX_MEBIBYTES } from "./sources.ts";
@@ -75,12 +76,15 @@ The manifest is \`.pi/claw.jsonc\`, and the folder that holds \`.pi\` is the pro
 | --- | --- |
 | \`orchestrator init\` | Writes a first manifest. \`--template assistant\` or \`team\` gives workers with homes. |
 | \`orchestrator config check\` | Lists every error with its line and column, and exits 2. With none, it exits 0 and shows notices and the workers that can't start. |
-| \`orchestrator config schema\` | Prints a JSON Schema. Save it, and name it in \`$schema\` for your editor. |
+| \`orchestrator config show [worker]\` | Prints each agent setting of a worker, or of \`chat\`, with its source. |
+| \`orchestrator config set KEY VALUE\` | Changes one setting. See [Editing](#editing). |
+| \`orchestrator worker add ID\`, \`worker remove ID\` | Add or remove a worker. \`add\` takes \`--cwd\` (from the project root) and the [flags](#flags). |
+| \`orchestrator config schema\` | Prints the JSON Schema that \`init\` saves as \`.pi/claw.schema.json\` and names in \`$schema\`. Save it again after an upgrade. |
 
 ## How it is read
 
 - It is UTF-8 JSON of at most ${MAX_MEBIBYTES} MiB and ${MAX_NESTING} levels. Comments, trailing commas, a BOM and CRLF are fine.
-- A key may be camelCase or snake_case. Names that you choose (providers, \`env\`) stay as typed.
+- A key may be camelCase or snake_case. Names that you choose (profiles, providers, \`env\`) stay as typed.
 - \`null\` and \`""\` mean unset.
 - An unknown key is an error. So is a key given twice with different values, under any of its names.
 - \`~\` is your home folder. Relative paths start at the project root.
@@ -100,16 +104,72 @@ Any other kind of line in that file is an error, as is a name given twice with d
 
 ## Agent settings
 
-The settings under \`agents.defaults\` may also stand on a worker, or in the environment. The first that is set wins:
+The settings under \`agents.defaults\` may also stand in four other places.
 
-1. the worker
-${PREFIXES.map((prefix, index) => `${index + 2}. ${code(`${prefix}…`)}`).join("\n")}
-${PREFIXES.length + 2}. \`agents.defaults\`
-${PREFIXES.length + 3}. the default in the table below
+### Order
+
+The first that is set wins, and a list replaces the lists below it:
+
+1. a flag
+2. the worker
+3. its profile
+4. the environment: ${PREFIXES.map((prefix) => code(`${prefix}…`)).join(", then ")}
+5. \`agents.defaults\`
+6. the default in the [reference](#reference)
+
+Daily caps are the exception. Levels 4 and 5 cap the whole fleet, levels 1 to 3 cap one agent, and both caps apply;
+\`config show --json\` then gives the fleet's under \`fleet\`. \`"unlimited"\` lifts a limit at any level.
+
+### Profiles
+
+\`\`\`jsonc
+{
+  "agents": {
+    "defaults": { "model": "demo/echo", "maxTokens": 8192 },
+    "profiles": { "careful": { "temperature": 0, "maxToolIterations": 20 } }
+  },
+  "clawas": { "workers": [{ "id": "reviewer", "cwd": ".", "profile": "careful" }] }
+}
+\`\`\`
+
+An agent has at most one profile: \`--profile\`, else the worker's \`profile\`, else ${PROFILE_VARIABLES.map(code).join(", else ")}.
+In a profile, \`0\` for \`maxTokens\` or \`maxToolIterations\` and \`-1\` for \`temperature\` mean unset.
+
+### Flags
+
+\`up\`, \`restart\`, \`chat\` and \`config show\` take \`--profile\`, \`--model\`, \`--temperature\`, \`--max-iterations\`, and
+\`--set key=value\` for any other agent setting. A list is written \`a,b\` or \`["a","b"]\`, and \`[]\` is the empty one.
+
+\`\`\`console
+$ orchestrator restart reviewer --temperature 0.2 --set modelFallbacks=openai/gpt-4o,demo/echo
+$ orchestrator config show reviewer
+\`\`\`
+
+Given no flags, \`config show\` uses those of the running lane. It reads the environment of your shell, which may
+differ from the one that \`up\` was run in.
+
+### Environment
+
+Values are written as in flags. These variables are read from the environment alone, not from \`claw.env\`.
 
 ${environmentTable()}
 
-These variables are read from the environment alone, not from \`claw.env\`.
+## Editing
+
+\`\`\`console
+$ orchestrator config set maxTokens 8192                        # a bare agent setting is in agents.defaults
+$ orchestrator config set clawas.workers.reviewer.thinking high # a worker by id, or by number from 0
+$ orchestrator config set agents.profiles.careful.temperature -1
+$ orchestrator config set modelList.0 '{"modelName": "mini", "model": "openai/gpt-4o-mini"}'
+$ orchestrator config set maxTokens null                        # removes the key
+\`\`\`
+
+- A value is read by the setting's type, as in flags. An object, or a list of objects, is JSON. Text that starts
+  with a dash goes after \`--\`. The number after a list's last adds an entry.
+- A key that the file already has keeps its spelling.
+- Layout, line ends, file mode and a symlink are kept. So is every comment, even one inside a removed entry.
+- Nothing is written unless the whole result is valid. Edits made at once take turns.
+- A secret is never printed back. To keep it out of your shell's history too, set \`'\${NAME}'\` and use \`claw.env\`.
 
 ## Models
 
@@ -120,13 +180,18 @@ A \`model\` is the first of these that fits:
 3. \`provider/model\`, split at the first slash;
 4. a selector, which Pi resolves.
 
+Fallbacks, image models and tiers are named in the same way. \`config check\` and \`doctor\` ask Pi about each selector,
+and an edit about each that it adds: one that matches no model is an error. Pi matches loosely, so \`fast\` with no such
+alias finds some model with that word in its id. A worker with \`extensions\` is left to \`doctor\` and \`up\`, since
+they may bring models.
+
 A trailing thinking level, as in \`openai/gpt-4o:low\`, applies unless \`thinking\` is set. Other suffixes, such as
 \`:free\`, stay in the id. \`demo/echo\` is built in, and needs no key or network.
 
 The key is the entry's \`apiKey\`, else the provider's, else \`<PROVIDER>_API_KEY\` (\`GEMINI_API_KEY\` for \`google\`)
 from the worker's \`env\`, the environment or \`claw.env\`, else your Pi login.
 
-With a selector or no model at all, Pi picks the provider. Such a lane gets each \`*_API_KEY\` of \`claw.env\` and each
+With a selector anywhere, or no model at all, Pi picks the provider. Such a lane gets each \`*_API_KEY\` of \`claw.env\` and each
 provider's \`apiKey\` as variables, under the worker's own \`env\`. A provider with an \`apiBase\` is left out, so that its
 key never goes to another address.
 

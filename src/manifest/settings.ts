@@ -4,11 +4,14 @@ import { agentSettings, laneSettings, profileSettings } from "./agent-settings.t
 import * as is from "./scalars.ts";
 import { anything, dictionary, list, section, setting } from "./shapes.ts";
 
+/** Where `init` saves the JSON Schema, beside the manifest. */
+export const SCHEMA_FILE = "claw.schema.json";
+
 /** What Pi, pi-clawa and we keep in `.pi/`. The state folder is ours to fill and wipe, so it must be none of them. */
 const TAKEN_IN_PI_FOLDER = [
   ...["agent", "extensions", "git", "npm", "prompts", "sessions", "skills", "themes"],
   ...["settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md"],
-  ...["claw.jsonc", "claw.env", "claw.schema.json", "clawa-memory.sqlite", "pulses.json"],
+  ...["claw.jsonc", "claw.env", SCHEMA_FILE, "clawa-memory.sqlite", "pulses.json"],
 ];
 
 const ignored = (reason: string) => setting(anything, `Ignored: ${reason}.`, { notice: () => `ignored: ${reason}` });

@@ -16,7 +16,8 @@ function readText(path: string): string | undefined {
     const stats = statSync(path);
     if (!stats.isFile()) throw new Error("it is not a file");
     if (stats.size > MAX_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than the limit of ${MAX_MEBIBYTES} MiB`);
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    // A BOM is kept, so that an edit can write it back.
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (errnoOf(error) === "ENOENT") return undefined;
     const notUtf8 = errnoOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA";

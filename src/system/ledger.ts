@@ -14,7 +14,7 @@ export interface Made {
 }
 
 /** One entry a line, only ever appended, so that two processes can't lose each other's. */
-const ledgerPath = (root: string): string => join(controlFolder(root), "made.jsonl");
+export const ledgerPath = (root: string): string => join(controlFolder(root), "made.jsonl");
 
 const FOLDER = "folder";
 

@@ -66,13 +66,32 @@ test("each model that can't work is a fault with its remedy", async () => {
     code: 1,
     problems: {
       "worker keyless": like(/^fault: .*no key.*OPENAI_API_KEY in \.pi\/claw\.env/),
-      "worker slip": like(/^fault: Pi knows no provider "opnai".*apiBase/),
-      "worker selector": like(/^fault: No model .* matches "opus"/),
+      "worker slip": like(/^fault: model \(worker slip\): Pi knows no provider "opnai".*apiBase/),
+      "worker selector": like(/^fault: .*No model .* matches "opus"/),
       "worker demo": like(/^fault: .*demo\/echo/),
       "worker unnamed": like(/^fault: No model is named/),
     },
   });
   expect(readdirSync(fleet.piFolder)).toEqual([]);
+});
+
+test("fallback, image and tier models are checked too, each under its key", async () => {
+  const fleet = await prepareFleet({
+    agents: {
+      defaults: { modelFallbacks: ["demo/echo", "openai/gpt-4o"] },
+      profiles: { idle: { model: "nosuchalias" } },
+      modelTiers: { enabled: true, high: "demo/big" },
+    },
+    workers: [{ id: "coder", imageModel: "opnai/gpt-4o" }],
+  });
+  const { code, problems } = await doctor(fleet);
+  expect(code).toBe(1);
+  expect(problems.manifest).toMatch(/^fault: model \(profile idle\): "nosuchalias"/);
+  expect(problems["worker coder"]?.split("\n")).toEqual([
+    like(/^fault: modelFallbacks \(agents.defaults\): openai\/gpt-4o has no key/),
+    like(/^fault: imageModel \(worker coder\): Pi knows no provider/),
+    like(/^fault: high \(agents.modelTiers\): There is no demo\/big/),
+  ]);
 });
 
 test("a model that Pi's catalogue lacks is only a warning", async () => {

@@ -1,8 +1,9 @@
-import { loadManifest, type Manifest } from "../../manifest/index.ts";
-import { isFailure } from "../../system/failure.ts";
+import { type Manifest, parseManifest, readSources, selectorsIn } from "../../manifest/index.ts";
+import { badInput, isFailure } from "../../system/failure.ts";
 import { findProjectRoot, manifestPath } from "../../system/project.ts";
 import { plural } from "../../system/text.ts";
 import type { Run } from "../command.ts";
+import { unknownSelectors } from "../doctor/selectors.ts";
 import { print, printJson, say } from "../output.ts";
 
 /** Holds no resolved value, since those may be secrets. */
@@ -21,7 +22,10 @@ function printSummary(path: string, { workers, notices }: Manifest): void {
 export const run: Run = async ({ folder, options }) => {
   try {
     const root = findProjectRoot(folder);
-    const manifest = loadManifest(root, process.env);
+    const sources = readSources(root);
+    const manifest = parseManifest(root, sources, process.env);
+    const unknown = await unknownSelectors(selectorsIn(root, sources, process.env));
+    if (unknown.length > 0) throw badInput(unknown.join("\n"));
     if (options.json) printJson({ valid: true, errors: [], ...findingsIn(manifest) });
     else printSummary(manifestPath(root), manifest);
   } catch (error) {

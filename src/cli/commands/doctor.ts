@@ -1,4 +1,4 @@
-import { loadManifest } from "../../manifest/index.ts";
+import { loadManifest, readSources, selectorsIn } from "../../manifest/index.ts";
 import { Code, messageOf } from "../../system/failure.ts";
 import { findNode } from "../../system/node.ts";
 import { findProjectRoot, manifestPath } from "../../system/project.ts";
@@ -7,6 +7,7 @@ import type { Run } from "../command.ts";
 import { type Check, type Finding, fault, ok, warning } from "../doctor/check.ts";
 import { checkFleet } from "../doctor/fleet.ts";
 import { PiProbe } from "../doctor/pi.ts";
+import { unknownSelectors } from "../doctor/selectors.ts";
 import { checkTmux } from "../doctor/tmux.ts";
 import { checkWorker } from "../doctor/worker.ts";
 import { printJson, printTable, say } from "../output.ts";
@@ -34,7 +35,10 @@ async function examine(folder: string): Promise<Check[]> {
 
   const manifest = attempt("manifest", () => loadManifest(root, process.env));
   if (manifest) {
-    add("manifest", ok(`${manifestPath(root)} is valid`), ...manifest.notices.map(warning));
+    const selectors = node ? selectorsIn(root, readSources(root), process.env) : [];
+    const faults = (await unknownSelectors(selectors).catch((error) => [messageOf(error)])).map(fault);
+    add("manifest", ...(faults.length > 0 ? faults : [ok(`${manifestPath(root)} is valid`)]));
+    add("manifest", ...manifest.notices.map(warning));
     const pi = node ? new PiProbe(node) : undefined;
     for (const worker of manifest.workers) {
       if (worker.enabled) add(`worker ${worker.id}`, ...(await checkWorker(worker, pi)));

@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { userPiFolder } from "../../engines/pi/files.ts";
 import type { Worker } from "../../manifest/types.ts";
 import { bundlePath } from "../../system/build.ts";
@@ -20,9 +21,16 @@ export interface PiView {
   errors: string[];
 }
 
-function piProgram(): string {
+/** Pi's command line lists only models with keys, and answers alike for a name that is unknown and one that is ambiguous. */
+const FIND_UNKNOWN = `
+const pi = await import(process.argv[1]);
+const modelRuntime = await pi.ModelRuntime.create({ refreshOnCreate: false });
+const isUnknown = (cliModel) => / not found\\./.test(pi.resolveCliModel({ cliModel, modelRuntime }).error ?? "");
+console.log(JSON.stringify(JSON.parse(process.argv[2]).filter(isUnknown)));`;
+
+function piFile(name: string): string {
   const folders = createRequire(bundlePath("cli.cjs")).resolve.paths("pi") ?? [];
-  const found = folders.map((f) => join(f, "@earendil-works/pi-coding-agent/dist/bundle/cli.js")).find(existsSync);
+  const found = folders.map((f) => join(f, "@earendil-works/pi-coding-agent/dist/bundle", name)).find(existsSync);
   if (!found) throw new Failure("Pi is missing from this installation. Install orchestrator again.");
   return found;
 }
@@ -39,7 +47,7 @@ export class PiProbe {
   /** What Pi sees with this worker's environment and extension files, which it loads. */
   async view({ extensions, env }: Worker): Promise<PiView> {
     const loaded = extensions.filter(isAbsolute).flatMap((path) => ["--extension", path]);
-    const { stdout, stderr } = await this.#ask(["--list-models", "--no-approve", ...loaded], env);
+    const { stdout, stderr } = await this.#ask([piFile("cli.js"), "--list-models", "--no-approve", ...loaded], env);
     const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
     const header = rows.findIndex(([first, second]) => first === "provider" && second === "model");
     const errors = stderr.split(/^(?=Error: |Warning: )/m).filter((text) => text.startsWith("Error: "));
@@ -51,14 +59,23 @@ export class PiProbe {
   }
 
   async knows(provider: string): Promise<boolean> {
-    const { stdout } = await this.#ask(["auth", "check", "--no-refresh", "--json", "--provider", provider], {});
+    const { stdout } = await this.#ask(
+      [piFile("cli.js"), "auth", "check", "--no-refresh", "--json", "--provider", provider],
+      {},
+    );
     const { status, reason } = JSON.parse(stdout);
     if (status === "invalid")
       throw new Failure(`Pi can't read auth.json or models.json in ${userPiFolder(process.env)}. Mend it.`);
     return reason !== "provider_not_found";
   }
 
-  /** Workers that are set up alike share one run. */
+  /** The selectors that match no model of Pi's, with or without a key. */
+  async unknownAmong(selectors: string[]): Promise<string[]> {
+    const script = ["--input-type=module", "--eval", FIND_UNKNOWN, pathToFileURL(piFile("index.js")).href];
+    return JSON.parse((await this.#ask([...script, JSON.stringify(selectors)], {})).stdout);
+  }
+
+  /** `args` are Node's. Workers that are set up alike share one run. */
   #ask(args: string[], env: Worker["env"]) {
     const key = JSON.stringify([args, env]);
     const answer = this.#answers.get(key) ?? this.#run(args, env);
@@ -76,7 +93,7 @@ export class PiProbe {
       const env = { ...process.env, ...own, PI_CODING_AGENT_DIR: scratch, PI_OFFLINE: "1", FORCE_COLOR: "0" };
       const options = { cwd: scratch, env, timeout: DEADLINE_MS, killSignal: "SIGKILL" } as const;
       return await new Promise((done, fail) => {
-        execFile(this.#node, [piProgram(), ...args], options, (error, stdout, stderr) => {
+        execFile(this.#node, args, options, (error, stdout, stderr) => {
           // `auth check` also answers through its exit status.
           if (!error || stdout !== "") return done({ stdout, stderr });
           const why = error.killed

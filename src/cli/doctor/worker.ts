@@ -1,7 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
+import { modelsOf } from "../../manifest/models-of.ts";
 import { keyVariable } from "../../manifest/providers.ts";
-import type { Endpoint, Worker } from "../../manifest/types.ts";
+import type { Endpoint, ModelChoice, Worker } from "../../manifest/types.ts";
 import { messageOf } from "../../system/failure.ts";
 import { type Finding, fault, ok, warning } from "./check.ts";
 import type { PiProbe, PiView } from "./pi.ts";
@@ -14,7 +15,7 @@ export async function checkWorker(worker: Worker, pi: PiProbe | undefined): Prom
   if (worker.problem) return [...findings, fault(worker.problem)];
   if (!pi) return findings;
   try {
-    return [...findings, ...(await checkExtensions(worker, pi)), ...(await checkModel(worker, pi))];
+    return [...findings, ...(await checkExtensions(worker, pi)), ...(await checkModels(worker, pi))];
   } catch (error) {
     return [...findings, fault(messageOf(error))];
   }
@@ -41,8 +42,16 @@ async function checkExtensions(worker: Worker, pi: PiProbe): Promise<Finding[]> 
   return errors.map((error) => fault(`${error}\nMend the extension, or take it out of the worker's extensions.`));
 }
 
-async function checkModel(worker: Worker, pi: PiProbe): Promise<Finding[]> {
-  const { model } = worker;
+async function checkModels(worker: Worker, pi: PiProbe): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const model of modelsOf(worker)) {
+    const origin = model.kind === "default" ? "" : `${model.origin}: `;
+    for (const found of await checkModel(model, worker, pi)) findings.push({ ...found, detail: origin + found.detail });
+  }
+  return findings;
+}
+
+async function checkModel(model: ModelChoice, worker: Worker, pi: PiProbe): Promise<Finding[]> {
   if (model.kind === "endpoints") return Promise.all(model.endpoints.map((one) => checkEndpoint(one, worker, pi)));
   const { models } = await pi.view(worker);
   const mend = `Put a key in .pi/claw.env, ${LOG_IN}, or name a provider/model such as demo/echo.`;

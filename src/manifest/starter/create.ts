@@ -1,8 +1,11 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { badInput, Failure, messageOf } from "../../system/failure.ts";
+import { recordMade } from "../../system/ledger.ts";
 import { manifestPath } from "../../system/project.ts";
 import { quoted } from "../findings.ts";
+import { manifestJsonSchema } from "../json-schema.ts";
+import { SCHEMA_FILE } from "../settings.ts";
 import type { Environment } from "../types.ts";
 import { type FoundModel, findModel } from "./find-model.ts";
 import { manifestText, repositoryWorkers, templates } from "./templates.ts";
@@ -16,8 +19,10 @@ export interface CreatedManifest extends FoundModel {
 const inGitRepository = (folder: string): boolean =>
   existsSync(join(folder, ".git")) || (folder !== dirname(folder) && inGitRepository(dirname(folder)));
 
-function ignoreSecrets(piFolder: string): void {
-  const path = join(piFolder, ".gitignore");
+/** A symlink that leads nowhere takes its name too. */
+const isTaken = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+function ignoreSecrets(path: string): void {
   const rules = existsSync(path) ? readFileSync(path, "utf8") : "";
   // The last rule that matches a file decides.
   const deciding = rules.split(/\r?\n/).findLast((rule) => rule.startsWith("!") || /^\/?claw\.env *$/.test(rule));
@@ -25,7 +30,7 @@ function ignoreSecrets(piFolder: string): void {
   appendFileSync(path, `${rules === "" || rules.endsWith("\n") ? "" : "\n"}claw.env\n`);
 }
 
-/** Writes a first manifest in `folder`, and keeps claw.env out of git. Never overwrites. */
+/** Writes a first manifest and its schema in `folder`, and keeps claw.env out of git. Never overwrites. */
 export function createManifest(folder: string, template: string | undefined, env: Environment): CreatedManifest {
   if (!existsSync(folder)) throw badInput(`The folder ${resolve(folder)} does not exist.`);
   const root = realpathSync(folder);
@@ -36,13 +41,18 @@ export function createManifest(folder: string, template: string | undefined, env
   }
   const found = findModel(root, env);
   const path = manifestPath(root);
-  if (lstatSync(path, { throwIfNoEntry: false })) {
+  if (isTaken(path)) {
     throw badInput(`${path} already exists, and was left as it is. Edit it, or remove it to start again.`);
   }
+  const piFolder = dirname(path);
+  const [rules, schema] = [join(piFolder, ".gitignore"), join(piFolder, SCHEMA_FILE)];
+  const made = [piFolder, rules, schema, path].filter((one) => !isTaken(one));
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    ignoreSecrets(dirname(path));
+    mkdirSync(piFolder, { recursive: true });
+    ignoreSecrets(rules);
+    if (made.includes(schema)) writeFileSync(schema, `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
     writeFileSync(path, manifestText(workers, found.model), { flag: "wx" });
+    recordMade(root, made);
   } catch (error) {
     throw new Failure(`Can't write ${path}: ${messageOf(error)}.`);
   }

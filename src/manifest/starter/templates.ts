@@ -1,4 +1,4 @@
-import { fleetSettings, type workerSettings } from "../settings.ts";
+import { fleetSettings, SCHEMA_FILE, type workerSettings } from "../settings.ts";
 import type { Given } from "../shapes.ts";
 
 type StarterWorker = Given<typeof workerSettings>;
@@ -64,6 +64,8 @@ export const manifestText = (workers: StarterWorker[], model: string): string =>
   `// This project's fleet of agents. \`orchestrator config check\` validates it,
 // and \`orchestrator config schema\` describes every setting.
 {
+  "$schema": "./${SCHEMA_FILE}",
+
   "agents": {
     // For every worker. A worker may set its own.
     "defaults": {
