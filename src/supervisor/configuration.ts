@@ -8,7 +8,8 @@ import type { Environment, Flags, Manifest, Worker } from "../manifest/types.ts"
 import type { Store } from "../store/store.ts";
 import { badInput, Failure, messageOf } from "../system/failure.ts";
 import { manifestPath, secretsPath } from "../system/project.ts";
-import { lastGoodPath, type Place, writePrivately } from "./place.ts";
+import { replaceFile } from "../system/replace-file.ts";
+import { lastGoodPath, type Place } from "./place.ts";
 
 /** Lets an editor finish a save that takes several steps. */
 const SETTLE_MS = 120;
@@ -100,8 +101,8 @@ export class Configuration {
   save(): void {
     const { sources, env } = this.#loaded;
     try {
-      writePrivately(this.#place.savedEnvironment, JSON.stringify({ env, secrets: sources.secrets }));
-      writePrivately(lastGoodPath(this.#place.root), sources.manifest);
+      replaceFile(this.#place.savedEnvironment, JSON.stringify({ env, secrets: sources.secrets }));
+      replaceFile(lastGoodPath(this.#place.root), sources.manifest);
     } catch (error) {
       this.#store.events.add({ type: "manifest", detail: `no copy was kept: ${messageOf(error)}` });
     }

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { Environment } from "../manifest/types.ts";
 import { LANE_MARKER } from "../protocol/address.ts";
+import { replaceFile } from "../system/replace-file.ts";
 import { shellQuote } from "../system/text.ts";
-import { type Place, projectHash, writePrivately } from "./place.ts";
+import { type Place, projectHash } from "./place.ts";
 
 /** What describes the terminal, shell, npm script or agent that `up` happened to be run from. */
 const OUTER = new RegExp(
@@ -48,6 +49,6 @@ export function writeLaunchScript(place: Place, { worker, launch, cwd, argv, inh
     `cd ${shellQuote(cwd)} && exec ${argv.map(shellQuote).join(" ")}`,
   ];
   const path = launchScriptPath(place, worker, launch);
-  writePrivately(path, `${lines.join("\n")}\n`);
+  replaceFile(path, `${lines.join("\n")}\n`);
   return path;
 }

@@ -3,7 +3,6 @@ import { createHash, randomBytes } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { writeFileSync } from "atomically";
 import type { Manifest } from "../manifest/types.ts";
 import type { Address } from "../protocol/address.ts";
 import { errnoOf, Failure } from "../system/failure.ts";
@@ -11,6 +10,7 @@ import { recordMade } from "../system/ledger.ts";
 import { makePrivateFolder } from "../system/private-folder.ts";
 import type { ProcessId } from "../system/processes.ts";
 import { addressPath, controlFolder } from "../system/project.ts";
+import { replaceFile } from "../system/replace-file.ts";
 import { DATABASE, ERROR_LOG, LANES, lastStateFolder, stateMemoPath } from "../system/state-files.ts";
 import { TMUX_CONFIG } from "../tmux/config.ts";
 
@@ -18,9 +18,6 @@ import { TMUX_CONFIG } from "../tmux/config.ts";
 const LONGEST_SOCKET_PATH = 103;
 
 export const projectHash = (root: string): string => createHash("sha256").update(root).digest("hex").slice(0, 12);
-
-export const writePrivately = (path: string, text: string): void =>
-  writeFileSync(path, text, { mode: 0o600, fsync: false, chown: false });
 
 export const lastGoodPath = (root: string): string => join(controlFolder(root), "last-good.jsonc");
 
@@ -55,7 +52,7 @@ export function newAddress(root: string, { placement }: Manifest, keeper: Proces
 export function publishAddress(address: Address): void {
   const [path, text] = [addressPath(address.root), JSON.stringify(address)];
   // Left alone when it is right, so that a restart needs no room on the disk.
-  if (!existsSync(path) || readFileSync(path, "utf8") !== text) writePrivately(path, text);
+  if (!existsSync(path) || readFileSync(path, "utf8") !== text) replaceFile(path, text);
 }
 
 /** When controlPlaneDir has changed since the last run, the state moves with it. */
@@ -66,7 +63,7 @@ export function makeStateFolder({ root, stateFolder }: Address): void {
     renameSync(inProject(earlier), inProject(stateFolder));
   }
   makePrivateFolder(inProject(stateFolder));
-  if (earlier !== stateFolder) writePrivately(stateMemoPath(root), stateFolder);
+  if (earlier !== stateFolder) replaceFile(stateMemoPath(root), stateFolder);
 }
 
 export function makeRunFolder({ runFolder, tmuxConfig }: Place): void {
@@ -78,7 +75,7 @@ export function makeRunFolder({ runFolder, tmuxConfig }: Place): void {
     throw new Failure(`${top} must be a folder of your own with mode 0700. Remove it, or set TMPDIR to another place.`);
   }
   mkdirSync(runFolder, { recursive: true, mode: 0o700 });
-  writePrivately(tmuxConfig, TMUX_CONFIG);
+  replaceFile(tmuxConfig, TMUX_CONFIG);
 }
 
 /** Removes all that says that the fleet is up. */

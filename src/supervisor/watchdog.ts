@@ -1,5 +1,6 @@
 // Notices a lane that is alive but answers nothing. It counts its own ticks rather than time, so a machine that was
 // suspended or stalled condemns nobody.
+import { setTimeout as pause } from "node:timers/promises";
 import type { TmuxServer } from "../tmux/server.ts";
 import type { Fleet } from "./fleet.ts";
 import type { LaneProcess } from "./lane-machine.ts";
@@ -75,11 +76,12 @@ export class Watchdog {
   /** A lane blocks on its terminal while tmux is frozen, so only a tmux that answers makes its silence proof. */
   async #condemn(id: string, watch: Watch, cause: string): Promise<void> {
     watch.silent = 0;
-    const link = this.#fleet.links.get(id);
-    const asked = performance.now();
     const screen = await this.#tmux.lastLines(id).catch(() => undefined);
+    // tmux may have thawed only just now, and the lane with it.
+    await pause(TICK_MS);
+    const link = this.#fleet.links.get(id);
     const recovered = link !== undefined && !link.pinged && link.ready;
-    if (screen === undefined || recovered || performance.now() - asked > TICK_MS * 2) return;
+    if (screen === undefined || recovered) return;
     this.#fleet.apply(id, { type: "fault", launch: watch.launch, fault: { cause: [cause, ...screen].join("\n") } });
   }
 }

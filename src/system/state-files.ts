@@ -18,7 +18,7 @@ const existing = (folder: string, names: string[]): string[] =>
 
 export function laneFiles(laneFolder: string): string[] {
   const sessions = join(laneFolder, SESSIONS);
-  const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl(\.mended)?$/.test(name));
+  const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl$/.test(name));
   return [...existing(sessions, transcripts), ...existing(laneFolder, [ATTACHMENTS, ...PI_OWN])];
 }
 

@@ -1,7 +1,7 @@
 // The real Fleet and store among simulated processes. Nothing happens by itself: a test orders every step and commit.
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { parseManifest } from "../../src/manifest/index.ts";
+import { type Manifest, parseManifest } from "../../src/manifest/index.ts";
 import type { Assignment } from "../../src/protocol/lane-methods.ts";
 import { openStore } from "../../src/store/store.ts";
 import { Fleet, type FleetHost } from "../../src/supervisor/fleet.ts";
@@ -26,6 +26,8 @@ export class SimulatedWorld implements FleetHost {
   readonly #settings = new Map<string, Setting>(WORKERS.map((id) => [id, "plain"]));
   #effects: { worker: string; effect: LaneEffect }[] = [];
   #transcripts = 0;
+  /** What a new supervisor starts from: the manifest as of the last batch that reached the disk. */
+  #lastGood: Manifest | undefined;
 
   constructor(databasePath: string) {
     this.#path = databasePath;
@@ -135,6 +137,7 @@ export class SimulatedWorld implements FleetHost {
     }
     const link: LaneLink = {
       ...{ launch, outdated: false, ready: false, activity: undefined, pinged: false, unresponsive: false, told: {} },
+      folder: id,
       ping: async () => {},
       tell: (name, params) => {
         assert.ok(this.#isCommitted(), `a lane was told "${name}" before that was on disk`);
@@ -166,11 +169,15 @@ export class SimulatedWorld implements FleetHost {
     const store = openStore(this.#path);
     // Only the process is lost here, never the machine, so waiting for the disk would add nothing but time.
     store.db.run("PRAGMA synchronous = OFF");
-    return new Fleet(store, this, this.#manifest());
+    return new Fleet(store, this, this.#lastGood ?? this.#manifest());
   }
 
   #configure(): void {
-    this.write(() => this.fleet.configure(this.#manifest(), ({ env }) => JSON.stringify(env)));
+    const manifest = this.#manifest();
+    const keep = () => {
+      this.#lastGood = manifest;
+    };
+    this.write(() => this.fleet.configure(manifest, ({ env }) => JSON.stringify(env)), keep);
   }
 
   #manifest() {

@@ -61,16 +61,8 @@ test("a file that is no database is refused by name, without a stack trace", asy
 describe.runIf(process.platform === "linux")("with no room on the disk", () => {
   const limitFiles = (pid, bytes) => execFileSync("prlimit", ["--pid", String(pid), `--fsize=${bytes}:`]);
 
-  /** Such a write also raises SIGXFSZ, which a full disk does not, so the fleet's processes are made to ignore it. */
-  async function startLimitable() {
-    const fleet = await prepareFleet({ workers: ["coder"] });
-    const preload = fleet.write("ignore-signal.cjs", 'process.on("SIGXFSZ", () => {});');
-    await fleet.spawn(["up"], { env: { NODE_OPTIONS: `--require ${preload}` } }).ok();
-    return fleet;
-  }
-
   test("a send is refused and never delivered, and a reply that came meanwhile is kept", async () => {
-    const fleet = await startLimitable();
+    const fleet = await startFleet({ workers: ["coder"] });
     const [supervisor, before] = [await supervisorPid(fleet), await pids(fleet)];
     const { id, finish } = await startTurn(fleet, "coder");
     const next = await send(fleet, "coder", "next");
@@ -95,7 +87,7 @@ describe.runIf(process.platform === "linux")("with no room on the disk", () => {
   });
 
   test("a lane that dies comes back once there is room, and its turn resumes", async () => {
-    const fleet = await startLimitable();
+    const fleet = await startFleet({ workers: ["coder"] });
     const supervisor = await supervisorPid(fleet);
     const { id } = await startTurn(fleet, "coder");
 
@@ -112,7 +104,7 @@ describe.runIf(process.platform === "linux")("with no room on the disk", () => {
   });
 
   test("down still ends everything, and up works afterwards", async () => {
-    const fleet = await startLimitable();
+    const fleet = await startFleet({ workers: ["coder"] });
     limitFiles(await supervisorPid(fleet), 0);
 
     await fleet.ok("down");

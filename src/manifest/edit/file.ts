@@ -1,6 +1,7 @@
-import { chmodSync, chownSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { badInput, errnoOf, Failure, isFailure, messageOf } from "../../system/failure.ts";
 import { manifestPath } from "../../system/project.ts";
+import { replaceFile } from "../../system/replace-file.ts";
 import { type Selector, selectorsIn } from "../selectors.ts";
 import { readSources, type Sources } from "../sources.ts";
 import type { Environment } from "../types.ts";
@@ -10,19 +11,9 @@ import { withLock } from "./lock.ts";
 /** Gives an error line for each selector that names no model. */
 type SelectorCheck = (selectors: Selector[]) => Promise<string[]>;
 
-/** Not through `atomically`, which takes a short write on a full disk for a whole one. Needs the lock. */
-function replaceFile(path: string, text: string): void {
+function save(path: string, text: string): void {
   const { mode, uid, gid } = statSync(path);
-  const draft = `${path}.new`;
-  try {
-    rmSync(draft, { force: true });
-    writeFileSync(draft, text, { flag: "wx", mode: 0o600, flush: true });
-    if (process.getuid?.() === 0) chownSync(draft, uid, gid);
-    chmodSync(draft, mode);
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  replaceFile(path, text, { mode, owner: process.getuid?.() === 0 ? { uid, gid } : undefined, flush: true });
 }
 
 /** Selectors that were there before are not this edit's fault, and are not asked about. */
@@ -59,7 +50,7 @@ export async function editManifest<Result>(
       // An editor takes no lock.
       if (readSources(root).manifest !== before.manifest) throw new Failure(`${path} changed meanwhile. Try again.`);
       const changed = document.text !== before.manifest;
-      if (changed) replaceFile(path, document.text);
+      if (changed) save(path, document.text);
       return { result, changed };
     });
   } catch (error) {

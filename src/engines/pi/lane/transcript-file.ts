@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, mkdirSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, readSync } from "node:fs";
+import { replaceFile } from "../../../system/replace-file.ts";
 import { sessionsFolder, transcriptPath } from "../files.ts";
 
 const HEADER_BYTES = 16_384;
@@ -27,8 +28,7 @@ export function prepareTranscript(laneFolder: string, transcript: string, cwd: s
   if (length > 0 && !startsWithHeader(start.toString("utf8", 0, length))) {
     const header = { type: "session", version: SESSION_FORMAT, id: randomUUID(), timestamp: new Date(), cwd };
     const mended = Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), readFileSync(path)]);
-    writeFileSync(`${path}.mended`, mended, { mode: 0o600, flush: true });
-    renameSync(`${path}.mended`, path);
+    replaceFile(path, mended, { flush: true });
   }
   return path;
 }
