@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
 import { QUEUE_LIMIT } from "../../src/supervisor/mail.ts";
-import { poll, prepareFleet, startFleet } from "../rig/index.ts";
+import { poll, startFleet } from "../rig/index.ts";
 import {
   ask,
   delivered,

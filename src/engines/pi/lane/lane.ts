@@ -1,4 +1,5 @@
 import { dirname, relative } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Activity, Briefing, LaneHello, Outcome } from "../../../protocol/lane-methods.ts";
@@ -19,6 +20,8 @@ import { Turns } from "./turns.ts";
 
 /** A tool that ignores its abort signal would hold the lane for ever. */
 const ABORT_DEADLINE_MS = 10_000;
+/** A single answer is not kept from the person for longer than this because its usage can't be stored. */
+const RECORD_DEADLINE_MS = 5000;
 
 /** Joins Pi to the supervisor: Pi's events become activity and outcomes, the supervisor's commands become turns. */
 export class Lane {
@@ -33,7 +36,7 @@ export class Lane {
   #context: ExtensionContext | undefined;
   #briefing: Briefing;
   #identity: () => string | undefined = () => undefined;
-  #answered: ((outcome: Outcome) => void) | undefined;
+  #answered: ((outcome: Promise<Outcome>) => void) | undefined;
   #started = false;
   #closing = false;
   #abortDeadline: NodeJS.Timeout | undefined;
@@ -74,7 +77,10 @@ export class Lane {
       closeToolCalls: (turn) => this.#tools.closeOpenCalls(turn),
       abort: () => this.#abort(),
       contentOf: (delivery) => contentOf(pi, delivery),
-      ended: (report) => void link.request("lane.turnEnded", report).then(() => this.#answered?.(report.outcome)),
+      ended: (report) => {
+        const stored = link.request("lane.turnEnded", report);
+        this.#answered?.(Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => report.outcome));
+      },
     });
     link.handlers = {
       brief: (briefing) => this.#brief(briefing),
