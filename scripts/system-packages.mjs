@@ -3,7 +3,7 @@ import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 
 /** What a fleet needs: each program, and the package that holds it. */
-export const FOR_FLEET = { tmux: "tmux" };
+export const FOR_FLEET = { tmux: "tmux", rg: "ripgrep", ...(process.platform === "linux" && { bwrap: "bubblewrap" }) };
 
 /** The tests also install from git, and try the completion scripts in the real shells. */
 export const FOR_TESTS = { ...FOR_FLEET, git: "git", bash: "bash", zsh: "zsh", fish: "fish" };

@@ -10,6 +10,7 @@ const overrides = {
   "--model <model>": "use this model",
   "--temperature <number>": "from 0 to 2",
   "--max-iterations <count>": "model and tool rounds in a turn; 0 is no limit",
+  "--dry-run": "tools that write, run or send only say what they would do",
   "--set <key=value>": "any other agent setting; may be repeated",
 };
 const confirmed = { "-y, --yes": "don't ask", ...json };
@@ -172,6 +173,29 @@ export const commands: CommandSpec[] = [
     load: () => import("./commands/logs.ts"),
   },
   {
+    name: "approvals",
+    summary: "list the tool calls that wait for a person",
+    options: json,
+    example: "approvals",
+    load: () => import("./commands/approvals.ts"),
+  },
+  {
+    name: "approve",
+    summary: "let a waiting tool call run",
+    args: "<id>",
+    options: json,
+    example: "approve 3f9c1a7be2",
+    load: async () => ({ run: (await import("./commands/decide.ts")).decide(true) }),
+  },
+  {
+    name: "deny",
+    summary: "refuse a waiting tool call; the turn goes on",
+    args: "<id>",
+    options: json,
+    example: "deny 3f9c1a7be2",
+    load: async () => ({ run: (await import("./commands/decide.ts")).decide(false) }),
+  },
+  {
     name: "chat",
     summary: "talk to the main agent in this terminal",
     options: {
@@ -272,7 +296,7 @@ export const commands: CommandSpec[] = [
   },
   {
     name: "doctor",
-    summary: "check Node, tmux, the manifest, models and keys, and say how to mend each",
+    summary: "check Node, tmux, the sandbox, the manifest, models and keys, and say how to mend each",
     options: json,
     example: "doctor",
     load: () => import("./commands/doctor.ts"),

@@ -7,6 +7,8 @@ const TYPE_COLOURS: Record<string, Colour> = {
   failed: "red",
   exited: "red",
   held: "yellow",
+  refused: "yellow",
+  approval: "yellow",
   cancelled: "yellow",
   report: "cyan",
 };

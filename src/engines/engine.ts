@@ -11,6 +11,9 @@ export const OUTCOME_FD = 3;
 
 export interface LaneContext {
   worker: Worker;
+  root: string;
+  /** The folder that holds the sockets of all this user's fleets. */
+  sockets: string;
   /** The lane's own folder in the state folder. */
   folder: string;
   /** The person's environment, as of the latest `up`. */

@@ -55,6 +55,36 @@ export const laneSettings = {
   }),
   semanticCacheTtl: setting(is.seconds(0, 366 * 24 * 3600), "How long a reply is reused.", { default: 3600 }),
   systemPromptFile: setting(is.pathFrom("the agent's folder"), "Replaces the identity text of the system prompt."),
+  restrictToWorkspace: setting(is.flag, "Whether file tools and commands are confined to the agent's folder.", {
+    default: true,
+  }),
+  allowReadOutsideWorkspace: setting(is.flag, "Whether a restricted agent may still read everything else.", {
+    default: false,
+  }),
+  allowPaths: setting(list(is.literalPath), "More that a restricted agent may read and write."),
+  blockPaths: setting(list(is.literalPath), "What the agent may not touch, restricted or not. All levels add up.", {
+    addsUp: true,
+  }),
+  toolsAllowed: setting(
+    { ...list(is.line), emptyIsUnset: true },
+    "The only tools that the agent has. `*` is a wildcard.",
+    { otherwise: "all" },
+  ),
+  toolsDenied: setting(list(is.line), "Tools that it does not have, even if allowed. All levels add up.", {
+    addsUp: true,
+  }),
+  dryRun: setting(is.flag, "Tools that write, run or send only say what they would do.", { default: false }),
+  permissionMode: setting(
+    is.oneOf(["default", "acceptEdits", "bypassPermissions"]),
+    "When a person is asked: before each edit and command, only before a command that can't be sandboxed, or never.",
+    { also: ["sdkPermissionMode"], default: "acceptEdits" },
+  ),
+  approvalTimeout: setting(is.limit(is.seconds(0)), "How long until an unanswered approval is denied. 0 is never.", {
+    default: 0,
+  }),
+  execTimeout: setting(is.limit(is.seconds(0.1)), "How long a command may run before all of it is ended.", {
+    default: 600,
+  }),
   maxChainMessages: setting(
     is.limit(is.wholeNumber(1)),
     "How many requests one message may set off between lanes before the rest are held for a person.",

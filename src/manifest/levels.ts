@@ -1,5 +1,5 @@
 import { agentSettings } from "./agent-settings.ts";
-import { fill, type Given } from "./shapes.ts";
+import { fill, type Given, type Setting } from "./shapes.ts";
 
 export type AgentValues = Given<typeof agentSettings>;
 export type AgentSetting = keyof typeof agentSettings;
@@ -24,14 +24,16 @@ export class Levels {
   }
 
   sets(name: AgentSetting): boolean {
-    return this.#deciding(name) !== undefined;
+    return this.#giving(name).length > 0;
   }
 
   sourceOf(name: AgentSetting): string {
-    return this.#deciding(name)?.sourceOf(name) ?? "built-in";
+    const setting: Setting = agentSettings[name];
+    const sources = this.#giving(name).map((level) => level.sourceOf(name));
+    return (setting.addsUp ? sources.join(" + ") : sources[0]) || "built-in";
   }
 
-  #deciding(name: AgentSetting): Level | undefined {
-    return this.#levels.find(({ values }) => values[name] !== undefined);
+  #giving(name: AgentSetting): Level[] {
+    return this.#levels.filter(({ values }) => values[name] !== undefined);
   }
 }

@@ -6,10 +6,12 @@ import { levelOf } from "./levels.ts";
 import { resolvePath } from "./paths.ts";
 import { profileIn } from "./profiles.ts";
 import { Reader } from "./reader.ts";
+import { referencesIn } from "./references.ts";
 import { clawaSettings, fleetSettings, manifestSettings } from "./settings.ts";
 import { fill, type Given, section } from "./shapes.ts";
 import type { Sources } from "./sources.ts";
 import { parseSyntax } from "./syntax.ts";
+import { toolsLevel } from "./tools-section.ts";
 import type { Environment, Flags, Manifest } from "./types.ts";
 import { Variables } from "./variables.ts";
 import { resolveWorker, type Surroundings } from "./workers.ts";
@@ -37,7 +39,11 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
     profiles,
     // A manifest that could not be read may well have the profile.
     defaultProfile: tree && profileIn(env, profiles, findings),
-    fleetLevels: [environmentLevel(env, findings), levelOf("agents.defaults", defaults)],
+    fleetLevels: [
+      environmentLevel(env, findings),
+      levelOf("agents.defaults", defaults),
+      toolsLevel(given, reader, findings),
+    ],
   };
   findings.throwIfErrors();
 
@@ -76,6 +82,9 @@ export function parseManifest(
     main: resolveWorker(main, { ...around, findings: new Findings("") }),
     flagErrors: Object.fromEntries(
       [...workers, main].flatMap(({ given, flagError }) => (flagError ? [[given.id, flagError]] : [])),
+    ),
+    keyVariables: [...(around.providers?.values() ?? []), ...around.modelList].flatMap(({ apiKey = "" }) =>
+      referencesIn(apiKey),
     ),
     notices: around.findings.notices(),
   };

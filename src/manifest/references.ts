@@ -7,8 +7,10 @@ const ESCAPE_OR_REFERENCE = new RegExp(String.raw`\$\$\{|\$\{(${VARIABLE_NAME})\
 export const isWellFormedTemplate = (template: string): boolean =>
   !template.replace(ESCAPE_OR_REFERENCE, " ").includes("${");
 
-export const hasReference = (template: string): boolean =>
-  [...template.matchAll(ESCAPE_OR_REFERENCE)].some(([, name]) => name !== undefined);
+export const referencesIn = (template: string): string[] =>
+  [...template.matchAll(ESCAPE_OR_REFERENCE)].flatMap(([, name]) => name ?? []);
+
+export const hasReference = (template: string): boolean => referencesIn(template).length > 0;
 
 /** One pass: a variable's own value is never expanded. */
 export const substitute = (template: string, lookUp: (name: string) => string): string =>

@@ -104,3 +104,9 @@ export const variableValue: Scalar<string> = {
   secret: true,
   verbatim: true,
 };
+
+/** A pattern that was taken for a name would guard nothing, without a word. */
+export const literalPath = scalar(
+  path.schema.refine((value) => !/[*?]|\$\{|^\$/.test(value)),
+  `${path.allowed}, with no wildcard or variable`,
+);

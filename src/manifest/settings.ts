@@ -119,6 +119,12 @@ export const tierSettings = {
   high: tier("design, refactoring and long tasks"),
 };
 
+const asInDefaults = <Name extends keyof typeof agentSettings>(name: Name) =>
+  setting(
+    agentSettings[name].shape as (typeof agentSettings)[Name]["shape"],
+    `The same as \`agents.defaults.${name}\`.`,
+  );
+
 export const manifestSettings = {
   $schema: setting(is.line, "For editors: where the output of `orchestrator config schema` is saved."),
   bootstrapped: setting(is.flag, "pi-clawa's mark that first-run set-up is done. `false` only gives a notice.", {
@@ -139,6 +145,15 @@ export const manifestSettings = {
       ),
     }),
     "What workers share.",
+  ),
+  tools: setting(
+    section({
+      restrictToWorkspace: asInDefaults("restrictToWorkspace"),
+      allowPaths: asInDefaults("allowPaths"),
+      blockPaths: asInDefaults("blockPaths"),
+      exec: setting(section({ timeout: asInDefaults("execTimeout") }), "Commands."),
+    }),
+    "picobot's names for some of `agents.defaults`.",
   ),
   providers: setting(
     dictionary(is.providerKey, section(providerSettings)),

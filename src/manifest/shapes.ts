@@ -18,6 +18,7 @@ export interface Scalar<T = unknown> {
 
 interface List<Item extends Shape = Shape> {
   form: "list";
+  emptyIsUnset?: true;
   item: Item;
 }
 
@@ -42,6 +43,8 @@ interface Traits<T> {
   /** Other names. Each name may also be written in snake_case. */
   also?: readonly string[];
   required?: true;
+  /** A list that holds the items of every level, so that no level can lift another's. */
+  addsUp?: true;
   default?: T;
   /** For the reference page: what holds when a setting without a fixed default is unset. */
   otherwise?: string;
@@ -95,9 +98,10 @@ export const setting = <S extends Shape, const T extends Traits<Value<S>> = Reco
 
 /** Each setting from the first level that sets it, else its default. Keys of other settings are left out. */
 export function fill<Fields extends Settings>(settings: Fields, ...levels: (Given<Fields> | undefined)[]) {
-  const entries = Object.entries(settings).map(([name, { default: builtIn }]) => {
+  const entries = Object.entries(settings).map(([name, { default: builtIn, addsUp }]) => {
     const values = (levels as (Record<string, unknown> | undefined)[]).map((level) => level?.[name]);
-    return [name, values.find((value) => value !== undefined) ?? builtIn];
+    const given = values.filter((value) => value !== undefined);
+    return [name, addsUp && given.length > 1 ? [...new Set(given.flat())] : (given[0] ?? builtIn)];
   });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Filled<Fields>;
 }

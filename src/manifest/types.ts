@@ -8,6 +8,8 @@ export interface Manifest {
   main: Worker;
   /** What is wrong with the flags that were given, by worker. Each is that worker's `problem` too. */
   flagErrors: Record<string, string>;
+  /** The variables that model keys are taken from. */
+  keyVariables: string[];
   /** What is accepted but has no effect, for the user to see. */
   notices: string[];
 }
@@ -39,6 +41,10 @@ export interface Worker {
   extensions: string[];
   /** Added to the lane's environment. May hold secrets. */
   env: Record<string, string>;
+  /** The names in `env` that are meant for its commands too. */
+  ownVariables: string[];
+  paths: PathSettings;
+  tools: ToolRules;
   model: ModelChoice;
   modelFallbacks: NamedModel[];
   /** `imageModel` and then its fallbacks. */
@@ -59,13 +65,31 @@ export interface Worker {
   maxChainMessages: number;
   /** Both apply: `fleet` to what all agents spend together, `own` to this one's share. */
   budgets: { fleet: Budget; own: Budget };
-  /** In seconds, like the three below. */
+  /** In seconds, like those below. */
   fallbackCooldown: number;
   outageTimeout: number;
   stallTimeout: number;
   freezeTimeout: number;
+  execTimeout: number;
+  approvalTimeout: number;
   /** Why this worker alone can't start, such as an unset `${NAME}`. */
   problem?: string;
+}
+
+export interface PathSettings {
+  restrictToWorkspace: boolean;
+  allowReadOutsideWorkspace: boolean;
+  /** Absolute, like `blockPaths`. */
+  allowPaths: string[];
+  blockPaths: string[];
+}
+
+export interface ToolRules {
+  /** Names with wildcards. None means all. */
+  allowed: string[];
+  denied: string[];
+  dryRun: boolean;
+  permissionMode: "default" | "acceptEdits" | "bypassPermissions";
 }
 
 /** For one local calendar day. */

@@ -54,6 +54,20 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
     reportMode: own.reportMode,
     extensions: (own.extensions ?? []).map((source) => (isPiSource(source) ? source : around.absolute(source))),
     env: Object.fromEntries([...env].sort(([a], [b]) => (a < b ? -1 : 1))),
+    // Where Pi picks the provider, any such variable may be the model's key.
+    ownVariables: [...ownEnv.keys()].filter((name) => !(piPicks && name.endsWith("_API_KEY"))).sort(),
+    paths: {
+      restrictToWorkspace: values.restrictToWorkspace,
+      allowReadOutsideWorkspace: values.allowReadOutsideWorkspace,
+      allowPaths: (values.allowPaths ?? []).map((path) => around.absolute(path)),
+      blockPaths: (values.blockPaths ?? []).map((path) => around.absolute(path)),
+    },
+    tools: {
+      allowed: values.toolsAllowed ?? [],
+      denied: values.toolsDenied ?? [],
+      dryRun: values.dryRun,
+      permissionMode: values.permissionMode,
+    },
     ...models,
     temperature: values.temperature,
     enableSelfCorrection: values.enableSelfCorrection,
@@ -68,6 +82,8 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
     outageTimeout: values.outageTimeout,
     stallTimeout: values.stallTimeout,
     freezeTimeout: values.freezeTimeout,
+    execTimeout: values.execTimeout,
+    approvalTimeout: values.approvalTimeout || Infinity,
     problem: needs.problem(),
   });
 }

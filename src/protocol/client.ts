@@ -22,6 +22,7 @@ const REPEATABLE = new Set<PersonMethod>([
   "queue",
   "chat",
   "usage",
+  "approvals",
   "cancel",
   "peek",
   "locate",

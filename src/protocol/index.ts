@@ -17,6 +17,7 @@ export type {
   Status,
   UsageRow,
   Waited,
+  WaitingApproval,
   WorkerStatus,
 } from "./methods.ts";
 export { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "./version.ts";

@@ -2,12 +2,22 @@
 import * as z from "zod";
 import type { Hello } from "./methods.ts";
 
+const approval = z.object({
+  id: z.string(),
+  tool: z.string(),
+  /** The whole command or call. */
+  summary: z.string(),
+  /** Why it would run without the sandbox that it should have. */
+  unconfined: z.string().nullable(),
+});
+
 const activity = z.object({
   busy: z.boolean(),
   /** What it is busy with, if more than waiting for the model. */
   doing: z.string().nullable(),
   /** The title of a dialog that waits for a person. */
   dialog: z.string().nullable(),
+  approvals: z.array(approval),
   outage: z.object({ until: z.number(), cause: z.string() }).nullable(),
   /** Which daily budget its turn is paused on. */
   overBudget: z.string().nullable(),
@@ -52,13 +62,14 @@ export const laneParams = {
   "lane.cached": z.object({ key: z.string() }),
   "lane.cache": z.object({ key: z.string(), response: z.string() }),
   /** For the timeline. */
-  "lane.note": z.object({ type: z.literal("model"), detail: z.string() }),
+  "lane.note": z.object({ type: z.enum(["model", "refused", "approval"]), detail: z.string() }),
   "lane.cannotStart": z.object({ reason: z.string() }),
 };
 
 export type LaneMethod = keyof typeof laneParams;
 export type LaneParams<M extends LaneMethod> = z.infer<(typeof laneParams)[M]>;
 export type Activity = z.infer<typeof activity>;
+export type Approval = z.infer<typeof approval>;
 export type Outcome = z.infer<typeof outcome>;
 
 export interface ToolDescription {
@@ -85,6 +96,15 @@ export interface Briefing {
   openRequests: string;
   /** A daily budget applies, so it must ask before each model call. */
   capped: boolean;
+  neighbours: Neighbours;
+}
+
+/** What an agent must be kept from on behalf of the others. */
+export interface Neighbours {
+  /** Where each agent works. */
+  folders: string[];
+  extensions: string[];
+  keyVariables: string[];
 }
 
 export interface Delivery {
@@ -112,6 +132,8 @@ export interface LaneCommands {
   interrupt: object;
   /** Ends the wait for a provider or a budget early. */
   retryNow: object;
+  /** Answered with whether that approval was waiting. */
+  decide: { id: string; approved: boolean };
   ping: object;
   /** The fleet is going down. Only `chat` is told: a lane is signalled. */
   quit: object;

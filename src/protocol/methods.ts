@@ -1,6 +1,7 @@
 // What a person's client may ask. The schemas check parameters in the supervisor; clients import only the types.
 import * as z from "zod";
 import type { Flags } from "../manifest/types.ts";
+import type { Approval } from "./lane-methods.ts";
 
 const worker = z.string().min(1);
 const id = z.string().min(1);
@@ -17,7 +18,7 @@ const flags = z.strictObject({
   profile: z.string().optional(),
   values: z.array(z.strictObject({ flag: z.string(), key: z.string(), text: z.string() })),
 });
-const chatOptions = z.object({ flags: flags.optional(), once: z.boolean() });
+const chatOptions = z.object({ flags: flags.optional(), once: z.boolean(), unattended: z.boolean() });
 export type ChatOptions = z.infer<typeof chatOptions>;
 
 export const helloParams = z.object({
@@ -62,6 +63,8 @@ export const personParams = {
   retry: z.strictObject({ id: id.optional(), failed: z.boolean().optional() }),
   interrupt: z.strictObject({ worker }),
   resume: z.strictObject({ worker }),
+  approvals: z.strictObject({}),
+  decide: z.strictObject({ id, approved: z.boolean() }),
   peek: z.strictObject({ worker }),
   locate: z.strictObject({ worker: worker.optional() }),
   reports: z.strictObject(page),
@@ -88,6 +91,8 @@ export interface PersonResults {
   retry: Message[];
   interrupt: { interrupted: boolean };
   resume: Started & { released: number; resumed: boolean };
+  approvals: WaitingApproval[];
+  decide: WaitingApproval;
   peek: { screen: string };
   locate: { socket: string; session: string; window: string };
   reports: Page<Report>;
@@ -210,3 +215,5 @@ export interface UsageRow {
   /** In dollars. Null where the price is not known. */
   cost: number | null;
 }
+
+export type WaitingApproval = Approval & { worker: string };

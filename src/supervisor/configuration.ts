@@ -130,7 +130,8 @@ export class Configuration {
 
   contextOf(worker: Worker, env = this.env): LaneContext {
     const trust = this.#store.facts.get("trust")?.[worker.cwd];
-    return { worker, folder: this.#place.laneFolder(worker.id), env, trust };
+    const { root, sockets } = this.#place;
+    return { worker, root, sockets, folder: this.#place.laneFolder(worker.id), env, trust };
   }
 
   /** Differs exactly when a running lane would have to restart to take a change. */

@@ -1,15 +1,15 @@
 // The supervisor's core: lanes, their connections and their mail. It does no I/O but through the store and its host.
 import type { Manifest, Worker } from "../manifest/types.ts";
-import { hasCap } from "../policy/budget.ts";
 import type { Activity, Briefing } from "../protocol/lane-methods.ts";
 import { Topic } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
+import { briefingOf } from "./briefing.ts";
 import { assign, claim } from "./dispatch.ts";
 import type { LaneLink } from "./lane-link.ts";
 import { type Lane, type LaneEffect, type LaneEvent, NEW_LANE, step } from "./lane-machine.ts";
 import { MOST_FAILURES, obstacleOf, type Standing, standingOf } from "./lane-status.ts";
 import { Mail } from "./mail.ts";
-import { briefingText, MAIN, openRequestsText, PERSON } from "./wording.ts";
+import { MAIN, PERSON } from "./wording.ts";
 
 /** The world of processes. What comes of an effect is fed back through `Fleet.apply`. */
 export interface FleetHost {
@@ -30,10 +30,10 @@ export class Fleet {
   readonly #host: FleetHost;
   readonly #lanes = new Map<string, Lane>();
   readonly #standings = new Map<string, Standing & { since: number }>();
-  readonly #briefings = new Map<string, string>();
   /** Lanes whose last refresh did not reach the disk. */
   readonly #unsaved = new Set<string>();
   #workers: Map<string, Worker>;
+  #revision = 0;
 
   /** Takes up the stored lanes as they were left. Nothing happens to them before `configure`. */
   constructor(store: Store, host: FleetHost, manifest: Manifest) {
@@ -75,7 +75,7 @@ export class Fleet {
     const earlier = this.#workers;
     this.manifest = manifest;
     this.#workers = byId(manifest);
-    this.#briefings.clear();
+    this.#revision++;
     for (const id of this.ids()) {
       const [was, worker] = [earlier.get(id), this.worker(id)];
       const config = worker?.enabled ? digest(worker) : null;
@@ -184,23 +184,15 @@ export class Fleet {
   }
 
   briefing(worker: Worker): Briefing {
-    const text = this.#briefings.get(worker.id) ?? briefingText(this.manifest, worker);
-    this.#briefings.set(worker.id, text);
-    return {
-      sessionName: `${this.manifest.names.sessionPrefix} / ${worker.title}`,
-      text,
-      openRequests: openRequestsText(this.store.messages.awaitedBy(worker.id)),
-      capped: hasCap(worker.budgets),
-    };
+    return briefingOf(this.manifest, worker, this.store.messages.awaitedBy(worker.id));
   }
 
   #instruct(id: string, link: LaneLink): void {
     const worker = this.worker(id);
     if (!worker) return;
-    const briefing = this.briefing(worker);
-    // A raised limit changes the digest too, and a lane that is briefed asks about its budget again.
-    const digest = JSON.stringify(worker.budgets) + briefing.sessionName + briefing.openRequests + briefing.text;
-    if (link.told.brief !== digest) link.tell("brief", briefing);
+    // A lane that is briefed asks about its budget again, so any new manifest is worth a briefing.
+    const digest = `${this.#revision} ${this.store.messages.awaitedBy(id).map((message) => message.id)}`;
+    if (link.told.brief !== digest) link.tell("brief", this.briefing(worker));
     link.told.brief = digest;
     assign(this.store, id, link);
   }

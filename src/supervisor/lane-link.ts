@@ -16,6 +16,5 @@ export interface LaneLink {
   /** A digest of the latest of each command, so that only changes are sent. */
   told: Partial<Record<keyof LaneCommands, string>>;
   tell<Name extends keyof LaneCommands>(name: Name, params: LaneCommands[Name]): void;
-  /** Resolves when the lane's event loop has turned. */
-  ping(): Promise<unknown>;
+  ask<Name extends keyof LaneCommands>(name: Name, params: LaneCommands[Name]): Promise<unknown>;
 }

@@ -1,7 +1,7 @@
 // Puts what is known about a lane into one state and its reason.
 import type { Activity } from "../protocol/lane-methods.ts";
 import type { LaneState } from "../protocol/methods.ts";
-import { clockTime, plural } from "../system/text.ts";
+import { clockTime, excerpt, plural } from "../system/text.ts";
 import { isStale, type Lane, shouldRun } from "./lane-machine.ts";
 
 /** Failed messages in a row after which a lane takes no more until a person has looked. */
@@ -73,6 +73,11 @@ function whileRunning({ id, lane, activity, ready, unresponsive, hasRunningMessa
   if (phase === "ending") return shouldRun(lane) ? standing("starting", "restarting") : standing("working", "stopping");
   if (activity?.dialog) {
     return standing("blocked", `a dialog waits for an answer: "${activity.dialog}"; \`orchestrator attach ${id}\``);
+  }
+  const [approval] = activity?.approvals ?? [];
+  if (approval) {
+    const call = `${approval.tool}${approval.unconfined ? ", unsandboxed" : ""}: ${excerpt(approval.summary, 200)}`;
+    return standing("blocked", `${call}; \`orchestrator approve ${approval.id}\`, or deny`);
   }
   if (phase === "starting") return standing("starting", lane.lastExit && `restarting; ${lane.lastExit.split("\n")[0]}`);
   if (!activity || !ready) return standing("starting", "reconnecting");

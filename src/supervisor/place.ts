@@ -29,6 +29,8 @@ export function placeOf(address: Address) {
     ...address,
     stateFolder,
     runFolder,
+    /** Holds the run folder of each of this user's fleets. */
+    sockets: dirname(dirname(runFolder)),
     database: join(stateFolder, DATABASE),
     log: join(stateFolder, ERROR_LOG),
     tmuxSocket: join(runFolder, "tmux.sock"),
@@ -66,9 +68,8 @@ export function makeStateFolder({ root, stateFolder }: Address): void {
   if (earlier !== stateFolder) replaceFile(stateMemoPath(root), stateFolder);
 }
 
-export function makeRunFolder({ runFolder, tmuxConfig }: Place): void {
+export function makeRunFolder({ runFolder, sockets: top, tmuxConfig }: Place): void {
   // Anyone can create names in the temporary folder, so ours is checked before anything goes into it.
-  const top = dirname(dirname(runFolder));
   mkdirSync(top, { recursive: true, mode: 0o700 });
   const found = lstatSync(top);
   if (!found.isDirectory() || found.uid !== process.getuid?.() || (found.mode & 0o077) !== 0) {

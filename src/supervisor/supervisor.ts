@@ -17,6 +17,7 @@ import { NEW_LANE } from "./lane-machine.ts";
 import { LaneProcesses } from "./lane-processes.ts";
 import { ErrorLog } from "./log.ts";
 import { makeRunFolder, type Place, vacate } from "./place.ts";
+import { pathBeyond } from "./sandbox-notice.ts";
 import { serve } from "./server.ts";
 import { keepStatusLine } from "./status-line.ts";
 import { TICK_MS, Watchdog } from "./watchdog.ts";
@@ -46,7 +47,10 @@ export class Supervisor {
       socket: place.tmuxSocket,
       config: place.tmuxConfig,
       session: place.tmuxSession,
-      env: () => this.configuration.env,
+      env: () => {
+        const { env, manifest } = this.configuration;
+        return { ...env, PATH: pathBeyond([manifest.main, ...manifest.workers], env) };
+      },
     });
     this.fleet = new Fleet(this.store, this.processes, loaded.manifest);
   }

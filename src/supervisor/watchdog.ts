@@ -51,7 +51,7 @@ export class Watchdog {
     if (link && !link.pinged) {
       link.pinged = true;
       watch.silent = 0;
-      link.ping().then(
+      link.ask("ping", {}).then(
         () => {
           Object.assign(watch, { silent: 0, rest: Math.min(TICKS_BETWEEN_PINGS, limit) - 1 });
           link.pinged = false;

@@ -50,9 +50,12 @@ export function briefingText({ names, workers }: Manifest, worker: Worker): stri
           reporting[worker.reportMode],
           `You can report at any time with ${REPORT_TOOL}.`,
         ];
+  const confined = worker.paths.restrictToWorkspace
+    ? "Your tools reach only your workspace, a temporary folder and what the person has allowed. If one is refused, say so: don't look for a way around."
+    : "";
   const roster = others.map((other) => `- ${named(other)}${other.description ? `: ${other.description}` : ""}`);
   return [
-    identity.filter(Boolean).join(" "),
+    [...identity, confined].filter(Boolean).join(" "),
     roster.length > 0 && `Other lanes, which message_clawa reaches:\n${roster.join("\n")}`,
     worker.instructions,
   ]

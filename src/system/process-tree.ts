@@ -26,6 +26,8 @@ function family(roots: ProcessId[], marker: string): ProcessInfo[] {
   return all.filter(({ pid }) => members.has(pid));
 }
 
+export const hasFamily = (marker: string): boolean => family([], marker).length > 0;
+
 /** Ends `root`, if it still runs, and all that it started: TERM, a grace period, then KILL until none is left. */
 export async function endFamily(root: ProcessId | null, marker: string): Promise<void> {
   let members = family(root ? [root] : [], marker);

@@ -8,6 +8,8 @@ export const ERROR_LOG = "supervisor.log";
 export const LANES = "lanes";
 export const SESSIONS = "sessions";
 export const ATTACHMENTS = "attachments";
+/** A lane's own temporary and home folders, and the settings that its commands see. */
+export const PRIVATE = "private";
 
 /** What Pi keeps in an agent folder by itself. */
 const PI_OWN = ["auth.json", "auth.json.lock", "models-store.json", "mcp-auth.json", "mcp.log", "npm", "git", "tmp"];
@@ -19,7 +21,7 @@ const existing = (folder: string, names: string[]): string[] =>
 export function laneFiles(laneFolder: string): string[] {
   const sessions = join(laneFolder, SESSIONS);
   const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl$/.test(name));
-  return [...existing(sessions, transcripts), ...existing(laneFolder, [ATTACHMENTS, ...PI_OWN])];
+  return [...existing(sessions, transcripts), ...existing(laneFolder, [ATTACHMENTS, PRIVATE, ...PI_OWN])];
 }
 
 /** The files, and the folders to remove afterwards if they are then empty, innermost first. */

@@ -45,7 +45,15 @@ export class SimulatedLane {
 
   get activity(): Activity {
     const unknown = { model: null, contextWindow: null, contextPercent: null };
-    return { busy: this.#turn.length > 0, doing: null, dialog: null, outage: null, progressOn: null, ...unknown };
+    return {
+      busy: this.#turn.length > 0,
+      doing: null,
+      dialog: null,
+      approvals: [],
+      outage: null,
+      progressOn: null,
+      ...unknown,
+    };
   }
 
   /** Takes the next assignment, or acts on the last one again. */

@@ -138,7 +138,7 @@ export class SimulatedWorld implements FleetHost {
     const link: LaneLink = {
       ...{ launch, outdated: false, ready: false, activity: undefined, pinged: false, unresponsive: false, told: {} },
       folder: id,
-      ping: async () => {},
+      ask: async () => {},
       tell: (name, params) => {
         assert.ok(this.#isCommitted(), `a lane was told "${name}" before that was on disk`);
         if (name === "assign") lane.inbox.push(params as Assignment);

@@ -65,7 +65,11 @@ export const run: Run<Options> = async ({ folder, options }) => {
     }),
   );
   for (const notice of agent.notices) say(notice);
-  const { status, answer } = await runAgent(agent, { flags, once: prompt !== undefined }, prompt);
+  const { status, answer } = await runAgent(
+    agent,
+    { flags, once: prompt !== undefined, unattended: !canAsk() },
+    prompt,
+  );
   if (answer) return printOutcome(JSON.parse(answer), options.json);
   if (status === Code.badInput) return status;
   if (prompt !== undefined) say("The agent ended before it had answered.");

@@ -7,6 +7,7 @@ import type { Run } from "../command.ts";
 import { type Check, type Finding, fault, ok, warning } from "../doctor/check.ts";
 import { checkFleet } from "../doctor/fleet.ts";
 import { PiProbe } from "../doctor/pi.ts";
+import { checkSandbox } from "../doctor/sandbox.ts";
 import { unknownSelectors } from "../doctor/selectors.ts";
 import { checkTmux } from "../doctor/tmux.ts";
 import { checkWorker } from "../doctor/worker.ts";
@@ -30,6 +31,7 @@ async function examine(folder: string): Promise<Check[]> {
   const node = attempt("node", findNode);
   if (node) add("node", ok(`commands run on Node ${process.versions.node}, and lanes on ${node}`));
   add("tmux", checkTmux());
+  add("sandbox", ...(await checkSandbox()));
   const root = attempt("manifest", () => findProjectRoot(folder));
   if (!root) return checks;
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { modelsOf } from "../../manifest/models-of.ts";
 import { hasCostCap } from "../../policy/budget.ts";
 import { bundlePath } from "../../system/build.ts";
 import type { Engine, LaneContext } from "../engine.ts";
@@ -38,10 +39,14 @@ export const piEngine: Engine<PiSettings> = {
 
   settings(context) {
     const { worker } = context;
+    const endpoints = modelsOf(worker).flatMap((model) => (model.kind === "endpoints" ? model.endpoints : []));
     return {
       ...Object.fromEntries(AS_THEY_ARE.map((name) => [name, worker[name]])),
       ...Object.fromEntries(LIMITS.map((name) => [name, Math.min(worker[name], Number.MAX_SAFE_INTEGER)])),
+      root: context.root,
       folder: context.folder,
+      sockets: context.sockets,
+      secrets: { keys: endpoints.flatMap(({ apiKey }) => apiKey ?? []), ownVariables: worker.ownVariables },
       trusted: trustIn(context) === true,
       caching: worker.cacheTtl !== undefined,
       needsPrices: hasCostCap(worker.budgets),

@@ -11,14 +11,27 @@ export const AS_THEY_ARE = [
   "enableSelfCorrection",
   "systemPromptFile",
   "extensions",
+  "paths",
+  "tools",
 ] as const;
 
 /** JSON has no Infinity, so for these no limit is the largest safe integer. */
-export const LIMITS = ["maxTokens", "maxToolIterations", "fallbackCooldown", "outageTimeout", "stallTimeout"] as const;
+export const LIMITS = [
+  "maxTokens",
+  "maxToolIterations",
+  "fallbackCooldown",
+  "outageTimeout",
+  "stallTimeout",
+  "execTimeout",
+  "approvalTimeout",
+] as const;
 
 /** What a Pi lane is started with. */
 export interface PiSettings extends Pick<Worker, (typeof AS_THEY_ARE)[number] | (typeof LIMITS)[number]> {
+  root: string;
   folder: string;
+  sockets: string;
+  secrets: { keys: string[]; ownVariables: string[] };
   trusted: boolean;
   caching: boolean;
   /** A cost cap applies, so every model must have a price. */

@@ -1,6 +1,7 @@
 // What any agent may ask, whether it is a lane or `chat`: tools, budgets and the response cache.
 import type { Worker } from "../../manifest/types.ts";
 import { spentBudget } from "../../policy/budget.ts";
+import { ruleOn } from "../../policy/tools.ts";
 import type { LaneMethod, LaneParams } from "../../protocol/lane-methods.ts";
 import { publicMessage } from "../../store/messages.ts";
 import { badInput } from "../../system/failure.ts";
@@ -14,8 +15,14 @@ export type LaneMethods = { [M in LaneMethod]: (params: LaneParams<M>) => unknow
 export function agentMethods(supervisor: Supervisor, id: string, worker: () => Worker | undefined) {
   const { db, usage, responses, events } = supervisor.store;
   return {
-    "lane.tool": ({ turn, key, name, args }) =>
-      db.commit(() => runTool(name, args, toolActions(supervisor, id, turn, key))),
+    "lane.tool"({ turn, key, name, args }) {
+      // The lane has asked the same rules, but not for a call that it finishes after a crash.
+      const rules = worker()?.tools;
+      const ruling = rules && ruleOn(rules, { name, args: Object(args) });
+      if (ruling?.kind === "refuse") throw badInput(ruling.text);
+      if (ruling?.kind === "pretend") return ruling.text;
+      return db.commit(() => runTool(name, args, toolActions(supervisor, id, turn, key)));
+    },
     "lane.usage": (record) => db.commit(() => usage.add(id, record)),
     "lane.permit"() {
       const budgets = worker()?.budgets;

@@ -1,24 +1,25 @@
 // The main agent. It runs in the person's own terminal, so it has a lane's tools and budgets, but no lane's life.
 import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../../engines/engine.ts";
 import type { Environment, Manifest } from "../../manifest/types.ts";
-import { hasCap } from "../../policy/budget.ts";
-import type { Briefing } from "../../protocol/lane-methods.ts";
 import type { ChatOptions } from "../../protocol/methods.ts";
 import type { Peer } from "../../protocol/peer.ts";
 import { badInput, Failure } from "../../system/failure.ts";
 import { identify, untilEnded } from "../../system/processes.ts";
 import { describeTools } from "../../tools/index.ts";
+import { briefingOf } from "../briefing.ts";
+import type { LaneLink } from "../lane-link.ts";
 import { makeWorkspace } from "../place.ts";
+import { sandboxNotice } from "../sandbox-notice.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { laneToken } from "../tokens.ts";
-import { briefingText, MAIN } from "../wording.ts";
+import { MAIN } from "../wording.ts";
 import { agentMethods, type LaneMethods } from "./agent.ts";
 import { change } from "./change.ts";
 import type { Methods } from "./person.ts";
 
 const QUIT_DEADLINE_MS = 3000;
 
-export interface Chat {
+export interface Chat extends Pick<LaneLink, "activity" | "ask"> {
   /** It carries on the main conversation. Only one at a time may write to that. */
   continues: boolean;
   reload(): void;
@@ -42,6 +43,7 @@ export const chatMethods = (supervisor: Supervisor): Methods<"chat"> => ({
     makeWorkspace(place.root, main.cwd);
     await change(fleet, () => trust !== undefined && supervisor.decideTrust([main], trust));
     const withheld = engine.withheld(configuration.contextOf(main, env));
+    const sandbox = await sandboxNotice([main], env);
     const command = engine.command();
     const identity = { [SOCKET_VARIABLE]: place.socket, [TOKEN_VARIABLE]: laneToken(place.token, MAIN, 0) };
     return {
@@ -49,7 +51,10 @@ export const chatMethods = (supervisor: Supervisor): Methods<"chat"> => ({
       env: { ...command.env, ...main.env, ...identity },
       cwd: main.cwd,
       askTrust: withheld === "undecided",
-      notices: withheld ? [`The Pi settings and extensions in ${main.cwd} are not loaded. --trust loads them.`] : [],
+      notices: [
+        ...sandbox,
+        ...(withheld ? [`The Pi settings and extensions in ${main.cwd} are not loaded. --trust loads them.`] : []),
+      ],
     };
   },
 });
@@ -57,17 +62,11 @@ export const chatMethods = (supervisor: Supervisor): Methods<"chat"> => ({
 export function admitChat(supervisor: Supervisor, peer: Peer, options: ChatOptions & { env: Environment }, pid = 0) {
   const { store, engine, configuration, chats } = supervisor;
   let manifest = manifestFor(supervisor, options);
-  const briefing = (): Briefing => {
-    const { main, names } = manifest;
-    return {
-      sessionName: names.main,
-      text: briefingText(manifest, main),
-      openRequests: "",
-      capped: hasCap(main.budgets),
-    };
-  };
+  const briefing = () => briefingOf(manifest, manifest.main);
   const chat: Chat = {
     continues: !options.once && ![...chats].some(({ continues }) => continues),
+    activity: undefined,
+    ask: (name, params) => peer.request(name, params),
     reload() {
       try {
         manifest = manifestFor(supervisor, options);
@@ -88,8 +87,8 @@ export function admitChat(supervisor: Supervisor, peer: Peer, options: ChatOptio
     ...agentMethods(supervisor, MAIN, () => manifest.main),
     "lane.ready": ({ transcript }) =>
       chat.continues && store.db.commit(() => store.lanes.set(MAIN, "transcript", transcript)),
+    "lane.activity": (activity) => void Object.assign(chat, { activity }),
     // The person is looking at it.
-    "lane.activity": () => null,
     "lane.turnEnded": () => null,
     "lane.cannotStart": () => null,
   };

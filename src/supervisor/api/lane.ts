@@ -45,7 +45,7 @@ export function admitLane(supervisor: Supervisor, peer: Peer, { worker: id, laun
     unresponsive: false,
     told: {},
     tell: (name, params) => peer.notify(name, params),
-    ping: () => peer.request("ping"),
+    ask: (name, params) => peer.request(name, params),
   };
   fleet.links.set(id, link);
   void peer.closed.then(() => {

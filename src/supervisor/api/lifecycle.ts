@@ -9,6 +9,7 @@ import { badInput, Code, Failure } from "../../system/failure.ts";
 import { identify } from "../../system/processes.ts";
 import { laneFiles } from "../../system/state-files.ts";
 import { publishAddress } from "../place.ts";
+import { sandboxNotice } from "../sandbox-notice.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { MAIN } from "../wording.ts";
 import { change } from "./change.ts";
@@ -49,9 +50,13 @@ export function lifecycleMethods(
       const { state } = fleet.standing(id);
       return state !== "starting" && !(state === "backoff" && !process && crashes > 0);
     };
+    const sandbox = await sandboxNotice(workers, configuration.env);
     await store.changes.until([Topic.lanes], () => workers.every(settled) || undefined, left);
     if (fleet.closing) throw new Failure("The fleet was taken down meanwhile.", Code.failed);
-    return { workers: workers.map(({ id }) => workerStatus(fleet, id)), notices: configuration.notices(workers) };
+    return {
+      workers: workers.map(({ id }) => workerStatus(fleet, id)),
+      notices: [...configuration.notices(workers), ...sandbox],
+    };
   }
 
   return {

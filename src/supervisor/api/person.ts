@@ -1,5 +1,6 @@
 import type { PersonMethod, PersonParams, PersonResults } from "../../protocol/methods.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { approvalMethods } from "./approvals.ts";
 import { chatMethods } from "./chat.ts";
 import { lifecycleMethods } from "./lifecycle.ts";
 import { mailMethods } from "./mail.ts";
@@ -12,6 +13,7 @@ export type Methods<Names extends PersonMethod> = {
 /** All that the person may ask. `left` aborts when the client goes, which ends whatever waits for it. */
 export const personMethods = (supervisor: Supervisor, left: AbortSignal): Methods<PersonMethod> => ({
   ...lifecycleMethods(supervisor, left),
+  ...approvalMethods(supervisor),
   ...chatMethods(supervisor),
   ...mailMethods(supervisor, left),
   ...viewMethods(supervisor, left),

@@ -13,7 +13,8 @@ import { modelName } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
 import { openRuntime } from "./runtime.ts";
 import { identityReader } from "./system-prompt.ts";
-import { FleetTools } from "./tools.ts";
+import { FleetTools } from "./tools/fleet.ts";
+import { Toolbox } from "./tools/toolbox.ts";
 import { Entry } from "./transcript.ts";
 import { prepareTranscript } from "./transcript-file.ts";
 import { Turns } from "./turns.ts";
@@ -31,6 +32,7 @@ export class Lane {
   readonly #gateway: Gateway;
   readonly #tools: FleetTools;
   readonly #turns: Turns;
+  #toolbox!: Toolbox;
   #runtime!: AgentSessionRuntime;
   /** Unset while Pi replaces the session or reloads its extensions. */
   #context: ExtensionContext | undefined;
@@ -44,6 +46,7 @@ export class Lane {
     busy: false,
     doing: null,
     dialog: null,
+    approvals: [],
     outage: null,
     overBudget: null,
     progressOn: null,
@@ -76,7 +79,7 @@ export class Lane {
       switchTo: (transcript) => this.#switchTo(transcript),
       closeToolCalls: (turn) => this.#tools.closeOpenCalls(turn),
       abort: () => this.#abort(),
-      contentOf: (delivery) => contentOf(pi, delivery),
+      contentOf: (delivery) => contentOf(pi, delivery, (file) => this.#toolbox.confinement.seenAs(file)),
       ended: (report) => {
         const stored = link.request("lane.turnEnded", report);
         this.#answered?.(Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => report.outcome));
@@ -87,6 +90,7 @@ export class Lane {
       assign: (assignment) => this.#turns.assign(assignment),
       interrupt: () => this.#abort(),
       retryNow: () => this.#gateway.retryNow(),
+      decide: ({ id, approved }) => this.#toolbox.approvals.decide(id, approved),
       quit: () => process.kill(process.pid, "SIGTERM"),
       reconnected: () => this.#announce(),
     };
@@ -94,14 +98,19 @@ export class Lane {
 
   async open(): Promise<AgentSessionRuntime> {
     const { settings, transcript } = this.#hello;
-    this.#identity = identityReader(settings.systemPromptFile);
+    const toolbox = new Toolbox(this.#pi, settings, this.#link, {
+      briefing: () => this.#briefing,
+      waiting: (approvals) => this.#showWaiting({ approvals }),
+    });
+    this.#toolbox = toolbox;
+    this.#identity = identityReader(toolbox.confinement, settings.systemPromptFile);
     const extension = (api: ExtensionAPI) => this.#extend(api);
-    const runtime = await openRuntime(this.#pi, { settings, transcript, extension, gateway: this.#gateway });
+    const runtime = await openRuntime(this.#pi, { settings, transcript, extension, gateway: this.#gateway, toolbox });
     // Pi aborts the run as it quits. That turn is not cancelled: the next process resumes it.
     const dispose = runtime.dispose.bind(runtime);
-    runtime.dispose = () => {
+    runtime.dispose = async () => {
       this.#closing = true;
-      return dispose();
+      await Promise.all([dispose(), toolbox.commands.stopAll()]);
     };
     // A transcript's header names the folder that it began in, which may have moved since.
     const switchSession = runtime.switchSession.bind(runtime);
@@ -127,6 +136,7 @@ export class Lane {
 
   #extend(api: ExtensionAPI): void {
     for (const tool of this.#tools.definitions()) api.registerTool(tool);
+    this.#toolbox.extend(api);
     api.registerMarkdownTransformer(printable, { messageTypes: ["user", "assistant", "assistant-thinking", "custom"] });
     api.registerMessageRenderer(
       Entry.mail,
@@ -227,11 +237,17 @@ export class Lane {
 
   #showWaiting(change: Partial<Activity>): void {
     this.#show(change);
-    const { outage, overBudget } = this.#activity;
+    const { outage, overBudget, approvals } = this.#activity;
     const notice = outage
       ? `Trying again at ${clockTime(outage.until)}. ${outage.cause}`
       : overBudget && `Paused: ${overBudget}`;
+    const asks = approvals.map(({ tool, summary, unconfined }) =>
+      printable(
+        `${tool} waits for /approve or /deny${unconfined ? ", and would run WITHOUT a sandbox" : ""}: ${summary}`,
+      ),
+    );
     this.#context?.ui.setWorkingMessage(notice ? printable(notice) : undefined);
+    this.#context?.ui.setWidget("approvals", asks.length > 0 ? asks : undefined);
   }
 
   /** Pi takes a response that stops short of its model's limit for a full context, and would compact and ask again. */

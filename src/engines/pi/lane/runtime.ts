@@ -14,6 +14,7 @@ import type { PiSettings } from "../settings.ts";
 import type { Gateway } from "./gateway/gateway.ts";
 import { chooseModels, isPriced, type LaneModels, noPrice } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
+import type { Toolbox } from "./tools/toolbox.ts";
 import { prepareTranscript } from "./transcript-file.ts";
 
 /** The user's Pi settings that a lane does not take: its resources come from the manifest and its own folder. */
@@ -80,11 +81,12 @@ interface RuntimeParts {
   transcript: string;
   extension: ExtensionFactory;
   gateway: Gateway;
+  toolbox: Toolbox;
 }
 
 /** Pi's session runtime on the lane's transcript. Rejects with the cause if the lane can't work. */
 export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSessionRuntime> {
-  const { settings, extension, gateway } = parts;
+  const { settings, extension, gateway, toolbox } = parts;
   const { cwd, folder } = settings;
   const path = prepareTranscript(folder, parts.transcript, cwd);
   const modelRuntime = await openModels(pi, folder);
@@ -101,6 +103,7 @@ export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSes
       modelRuntime,
       settingsManager,
       resourceLoaderOptions: {
+        ...toolbox.loaderOptions(),
         additionalExtensionPaths: settings.extensions,
         extensionFactories: [...piExtensions(pi), { name: "orchestrator", factory: extension }],
       },
@@ -121,6 +124,12 @@ export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSes
       sessionStartEvent,
       model: models.primary[0]?.model,
       thinkingLevel: models.thinking,
+      customTools: toolbox.definitions,
+      // Of Pi's own tools, those that ours don't replace would run outside every rule.
+      excludeTools: [
+        ...["powershell", "grep", "find"].filter((name) => !toolbox.definitions.some((tool) => tool.name === name)),
+        ...settings.tools.denied.filter((pattern) => /^[\w*-]+$/.test(pattern)),
+      ],
     });
     const { model } = created.session;
     if (models.primary.length === 0) {

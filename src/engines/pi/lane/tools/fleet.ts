@@ -1,9 +1,9 @@
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { AgentSession, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { ToolDescription } from "../../../protocol/lane-methods.ts";
-import { messageOf } from "../../../system/failure.ts";
-import type { Link } from "../../link.ts";
-import { openToolCalls } from "./transcript.ts";
+import type { ToolDescription } from "../../../../protocol/lane-methods.ts";
+import { messageOf } from "../../../../system/failure.ts";
+import type { Link } from "../../../link.ts";
+import { openToolCalls } from "../transcript.ts";
 
 const CUT_OFF =
   "This call was cut off when your process was interrupted. It may have run in part or in full: check before you repeat it.";

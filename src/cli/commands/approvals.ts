@@ -1,0 +1,18 @@
+import type { Run } from "../command.ts";
+import { withFleet } from "../fleet.ts";
+import { type Cell, printJson, printTable, say } from "../output.ts";
+
+export const run: Run = ({ folder, options }) =>
+  withFleet(folder, async (client) => {
+    const approvals = await client.call("approvals", {});
+    const rows = approvals.map(({ id, worker, tool, summary, unconfined }) => [
+      id,
+      worker,
+      unconfined ? `${tool}, unsandboxed` : tool,
+      summary,
+    ]);
+    if (options.json) printJson(approvals);
+    else if (rows.length === 0) say("Nothing waits for approval.");
+    else printTable([["ID", "WORKER", "TOOL", "CALL"].map((title): Cell => [title, "dim"]), ...rows]);
+    return undefined;
+  });

@@ -1,0 +1,117 @@
+// All that confines a Pi lane, put together: its own tools in place of Pi's, the gate, and what Pi reads on its behalf.
+import { createReadStream } from "node:fs";
+import { dirname } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { fileURLToPath } from "node:url";
+import type { DefaultResourceLoader, ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { commandEnvironment } from "../../../../policy/command-environment.ts";
+import type { Approval, Briefing } from "../../../../protocol/lane-methods.ts";
+import { Commands } from "../../../../sandbox/commands.ts";
+import { Confinement, Refusal } from "../../../../sandbox/confinement.ts";
+import { readFile } from "../../../../sandbox/files.ts";
+import { printable } from "../../../../system/text.ts";
+import { Approvals } from "../../../approvals.ts";
+import type { Link } from "../../../link.ts";
+import { userPiFolder } from "../../files.ts";
+import type { PiSettings } from "../../settings.ts";
+import type { Pi } from "../pi.ts";
+import { fileTools } from "./files.ts";
+import { installGate } from "./gate.ts";
+import { searchTools } from "./search.ts";
+import { shellTools } from "./shell.ts";
+
+type LoaderOptions = Partial<ConstructorParameters<typeof DefaultResourceLoader>[0]>;
+
+interface ToolboxHost {
+  briefing(): Briefing;
+  waiting(approvals: Approval[]): void;
+}
+
+export class Toolbox {
+  readonly confinement: Confinement;
+  readonly approvals: Approvals;
+  readonly commands: Commands;
+  /** Given to Pi as its own, which no extension can replace. */
+  readonly definitions: ToolDefinition[];
+  readonly #settings: PiSettings;
+  readonly #link: Link<unknown>;
+
+  constructor(pi: Pi, settings: PiSettings, link: Link<unknown>, host: ToolboxHost) {
+    this.#settings = settings;
+    this.#link = link;
+    const piPackages = dirname(dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent")))));
+    const engine = {
+      secret: [userPiFolder(process.env)],
+      runsOutside: [import.meta.dirname, piPackages, process.execPath],
+    };
+    const confinement = new Confinement(settings, engine, () => host.briefing().neighbours);
+    this.confinement = confinement;
+    this.commands = new Commands(confinement, this.#refused);
+    this.approvals = new Approvals(link, settings.approvalTimeout, (waiting) => {
+      host.waiting(waiting);
+      if (link.chat?.once && waiting[0]) void this.#askOnTerminal(waiting[0]);
+    });
+    const shell = shellTools(pi, {
+      confinement,
+      commands: this.commands,
+      execTimeout: settings.execTimeout,
+      refused: this.#refused,
+      environment: (env) =>
+        commandEnvironment(env, { ...settings.secrets, ...host.briefing().neighbours }, confinement.sandboxed),
+    });
+    this.definitions = [...fileTools(pi, confinement), ...searchTools(pi, confinement), ...shell];
+  }
+
+  extend(api: ExtensionAPI): void {
+    const { confinement, approvals } = this;
+    installGate(api, { rules: this.#settings.tools, confinement, approvals, refused: this.#refused });
+    // Commands rather than a dialog, so that a stray Enter approves nothing.
+    for (const verb of ["approve", "deny"]) {
+      api.registerCommand(verb, {
+        description: `${verb === "approve" ? "Allow" : "Refuse"} the tool call that waits for you`,
+        async handler(id, { ui }) {
+          const chosen = id.trim() || approvals.waiting[0]?.id;
+          if (!chosen || !approvals.decide(chosen, verb === "approve"))
+            ui.notify("Nothing like that waits.", "warning");
+        },
+      });
+    }
+  }
+
+  /** Pi reads context files and skills by itself. They reach the model only if the agent could read them too. */
+  loaderOptions(): LoaderOptions {
+    const reread = (path: string): string | undefined => {
+      try {
+        return new TextDecoder().decode(readFile(this.confinement, path));
+      } catch (error) {
+        if (error instanceof Refusal) this.#refused(error.message);
+        return undefined;
+      }
+    };
+    return {
+      agentsFilesOverride: ({ agentsFiles }) => ({
+        agentsFiles: agentsFiles.flatMap(({ path }) => {
+          const content = reread(path);
+          return content === undefined ? [] : { path, content };
+        }),
+      }),
+      skillsOverride: (found) => ({
+        ...found,
+        skills: found.skills.filter(({ filePath }) => reread(filePath) !== undefined),
+      }),
+    };
+  }
+
+  readonly #refused = (detail: string): void => void this.#link.request("lane.note", { type: "refused", detail });
+
+  /** `chat -m` has no pane, and its stdin is the prompt. */
+  async #askOnTerminal({ id, tool, summary, unconfined }: Approval): Promise<void> {
+    const input = createReadStream("/dev/tty");
+    const terminal = createInterface({ input, output: process.stderr, terminal: false });
+    const question = `${tool}: ${summary}\n${unconfined ? "It would run without a sandbox. " : ""}Allow it? [y/N] `;
+    const answer = await terminal.question(printable(question)).catch(() => "");
+    terminal.close();
+    input.destroy();
+    this.approvals.decide(id, /^y(es)?$/i.test(answer.trim()));
+  }
+}

@@ -1,0 +1,89 @@
+// What git needs from the sandbox, and what of a repository the host's git would later run.
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { entryAt, followOrKeep } from "./links.ts";
+
+export interface GitSetting {
+  scope: string;
+  /** The file that sets it. */
+  origin: string;
+  key: string;
+  value: string;
+}
+
+const fromHome = (path: string): string => path.replace(/^~(?=\/)/, homedir());
+
+/** Listing the configuration runs nothing, whatever it holds. */
+export function gitSettings(folder: string): GitSetting[] {
+  const args = ["config", "--list", "--null", "--show-scope", "--show-origin"];
+  const fields = (spawnSync("git", args, { cwd: folder, encoding: "utf8", timeout: 5000 }).stdout ?? "").split("\0");
+  return Array.from({ length: Math.floor(fields.length / 3) }, (_, index) => {
+    const [scope = "", origin = "", entry = ""] = fields.slice(index * 3);
+    const [key = "", ...value] = entry.split("\n");
+    return { scope, origin: resolve(folder, origin.replace(/^file:/, "")), key, value: fromHome(value.join("\n")) };
+  });
+}
+
+const firstLine = (path: string): string => (entryAt(path)?.isFile() ? readFileSync(path, "utf8").trim() : "");
+
+/** The main git folder of a linked worktree. That folder must name the worktree in turn, which no agent can forge. */
+export function sharedGitFolder(workspace: string): string | undefined {
+  const pointer = /^gitdir: (.+)$/.exec(firstLine(join(workspace, ".git")))?.[1];
+  const own = pointer && followOrKeep(resolve(workspace, pointer)).real;
+  if (!own || followOrKeep(resolve(own, firstLine(join(own, "gitdir")))).real !== join(workspace, ".git"))
+    return undefined;
+  return /\/worktrees\/[^/]+$/.test(own) ? resolve(own, "../..") : undefined;
+}
+
+const foldersIn = (folder: string): string[] =>
+  entryAt(folder)?.isDirectory()
+    ? readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+        entry.isDirectory() ? join(folder, entry.name) : [],
+      )
+    : [];
+
+/** A git folder and those of its submodules, whose names may have slashes. */
+export function gitFolders(folder: string): string[] {
+  if (!entryAt(folder)?.isDirectory()) return [];
+  if (!entryAt(join(folder, "HEAD"))) return foldersIn(folder).flatMap(gitFolders);
+  return [folder, ...foldersIn(join(folder, "modules")).flatMap(gitFolders)];
+}
+
+/** The files in a git folder that say what git runs, or where else it looks for that. */
+export const steeringFiles = (gitFolder: string): string[] => [
+  ...["hooks", "config", "config.worktree", "commondir"].map((name) => join(gitFolder, name)),
+  ...foldersIn(join(gitFolder, "worktrees")).flatMap((linked) =>
+    ["commondir", "gitdir", "config.worktree"].map((name) => join(linked, name)),
+  ),
+];
+
+/** Remembers what is costly to find out about a repository, for as long as the file that it comes from is the same. */
+export class Repositories {
+  readonly #known = new Map<string, { stamp: string; value: unknown }>();
+
+  /** Hook folders and included files that the configuration names. */
+  configured(folder: string): string[] {
+    return this.#remembered(`settings of ${folder}`, join(folder, ".git", "config"), () =>
+      gitSettings(folder).flatMap(({ key, value, origin }) => {
+        if (key === "core.hookspath") return [origin, resolve(folder, value)];
+        return /^include(if\..*)?\.path$/.test(key) ? [origin, resolve(origin, "..", value)] : origin;
+      }),
+    );
+  }
+
+  /** Whether the repository at `top` tracks a file below `folder`. It may err towards yes. */
+  tracks(top: string, folder: string): boolean {
+    const index = join(top, ".git", "index");
+    const search = () => entryAt(index)?.isFile() === true && readFileSync(index).includes(`${relative(top, folder)}/`);
+    return this.#remembered(`tracking of ${folder}`, index, search);
+  }
+
+  #remembered<Value>(question: string, file: string, find: () => Value): Value {
+    const { ino, size, mtimeMs } = entryAt(file) ?? {};
+    const stamp = [ino, size, mtimeMs].join();
+    if (this.#known.get(question)?.stamp !== stamp) this.#known.set(question, { stamp, value: find() });
+    return this.#known.get(question)?.value as Value;
+  }
+}

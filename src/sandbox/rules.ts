@@ -1,0 +1,172 @@
+// From an agent's settings and the disk as it is now, to the rules of policy/paths.ts.
+import { mkdirSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { PathSettings } from "../manifest/types.ts";
+import { accessTo, type Grant, type Guard, isWithin, type PathRules } from "../policy/paths.ts";
+import type { Neighbours } from "../protocol/lane-methods.ts";
+import { manifestPath, secretsPath } from "../system/project.ts";
+import { ATTACHMENTS, PRIVATE } from "../system/state-files.ts";
+import { gitFolders, Repositories, sharedGitFolder, steeringFiles } from "./git.ts";
+import { entryAt, type Followed, followOrKeep, type Link } from "./links.ts";
+import { trustedPath } from "./programs.ts";
+import { ESSENTIAL_FILES, systemPaths } from "./system-paths.ts";
+
+/** Only Linux can show a folder at another path. */
+const CAN_MOUNT = process.platform === "linux";
+
+/** What agent programs load from the folder that they work in. */
+const AGENT_FILES = [".pi", ".claude", ".codex", ".mcp.json"];
+
+export interface Site {
+  paths: PathSettings;
+  cwd: string;
+  root: string;
+  /** The lane's own, in the state folder. */
+  folder: string;
+  /** The folder that holds the sockets of all this user's fleets. */
+  sockets: string;
+}
+
+/** What the engine adds: where its login is, and the code that it runs. */
+export interface EnginePaths {
+  secret: string[];
+  runsOutside: string[];
+}
+
+export type WatchedGuard = Guard & Followed & { named: string };
+
+export interface SiteRules extends PathRules {
+  guards: WatchedGuard[];
+  /** Symlinks by which granted paths are known, such as `/bin`. */
+  links: Link[];
+}
+
+/** Without restriction or a blocked path there is nothing to enforce, and the agent has the person's rights. */
+export const isConfined = ({ restrictToWorkspace, blockPaths }: PathSettings): boolean =>
+  restrictToWorkspace || blockPaths.length > 0;
+
+export class RuleBook {
+  readonly workspace: string;
+  readonly home = followOrKeep(homedir()).real;
+  readonly repositories = new Repositories();
+  /** PATH without what the agent can write to. */
+  readonly trustedPath: string;
+  /** The lane's private folders: where each is on the host, and where the agent sees it. */
+  readonly own: Record<"tmp" | "home" | "settings" | "attachments", { source: string; path: string }>;
+  readonly #site: Site;
+  readonly #engine: EnginePaths;
+  /** Fixed at the start, so that no symlink made later widens them. */
+  readonly #grants: Grant[] = [];
+  readonly #links: Link[] = [];
+
+  constructor(site: Site, engine: EnginePaths) {
+    this.#site = site;
+    this.#engine = engine;
+    const { restrictToWorkspace, allowReadOutsideWorkspace, allowPaths } = site.paths;
+    this.workspace = followOrKeep(site.cwd).real;
+    const allowed = allowPaths.map(followOrKeep);
+    const writable = [this.workspace, ...allowed.map(({ real }) => real)];
+    const planted = (link: Link) => writable.some((folder) => isWithin(link.path, folder));
+    this.trustedPath = trustedPath(process.env.PATH, writable);
+
+    this.#grant(site.cwd, "write");
+    for (const [index, path] of allowPaths.entries()) {
+      if (!allowed[index]?.links.some(planted)) this.#grant(path, "write");
+    }
+    const sharedGit = sharedGitFolder(this.workspace);
+    if (sharedGit) this.#grant(sharedGit, "write");
+    if (!restrictToWorkspace || allowReadOutsideWorkspace) this.#grant("/", restrictToWorkspace ? "read" : "write");
+    else for (const path of systemPaths(this.trustedPath, this.home, process.env)) this.#grant(path, "read");
+    for (const path of ESSENTIAL_FILES) this.#grant(path, "read", true);
+    if (accessTo(this.#bare(), site.root).access !== "none")
+      this.#grant(join(site.root, ".pi", "skills"), "read", true);
+
+    this.own = {
+      tmp: this.#own(join(PRIVATE, "tmp"), "write", "/tmp"),
+      home: this.#own(join(PRIVATE, "home"), "write", this.home),
+      settings: this.#own(join(PRIVATE, "settings"), "read"),
+      attachments: this.#own(ATTACHMENTS, "read"),
+    };
+  }
+
+  /** Lets the agent read one file of ours, such as a command's full output. */
+  allowReading(file: string): void {
+    this.#grant(file, "read");
+  }
+
+  /** Guards are looked up afresh each time, since the host may replace what they name. Reading needs only some. */
+  rules(neighbours: Neighbours, wanted: "read" | "write"): SiteRules {
+    const { root, folder, sockets, paths } = this.#site;
+    const uid = process.getuid?.();
+    const secret = [
+      ...[join(root, ".pi"), manifestPath(root), secretsPath(root), dirname(dirname(folder)), ...this.#engine.secret],
+      // A socket answers even through a read-only mount, and these would run commands for whoever asks.
+      ...[sockets, `/tmp/orchestrator-${uid}`, join(process.env.TMUX_TMPDIR ?? "/tmp", `tmux-${uid}`)],
+      ...["/proc", "/dev", ...(paths.restrictToWorkspace ? ["/run"] : [])],
+    ];
+    const guard = (most: Guard["most"], kind: Guard["kind"]) => (named: string) => {
+      const followed = followOrKeep(named);
+      return { ...followed, named, path: followed.real, most, kind };
+    };
+    const guards = [
+      ...paths.blockPaths.map(guard("none", "blocked")),
+      ...secret.map(guard("none", "secret")),
+      ...(wanted === "write" ? [...new Set(this.#runOutside(neighbours))].map(guard("read", "runsOutside")) : []),
+    ];
+    return { grants: this.#grants, guards, links: this.#links };
+  }
+
+  /** The folders of agents and repositories that this one can write in. */
+  foldersInReach({ folders }: Neighbours): string[] {
+    const all = new Set([this.workspace, this.#site.root, ...folders, ...this.#site.paths.allowPaths]);
+    const real = [...all].map((folder) => followOrKeep(folder).real);
+    return [...new Set(real)].filter((folder) => accessTo(this.#bare(), folder).access === "write");
+  }
+
+  gitFoldersInReach(neighbours: Neighbours): string[] {
+    const own = this.foldersInReach(neighbours).map((folder) => join(folder, ".git"));
+    return [...own, sharedGitFolder(this.workspace) ?? []].flat().flatMap(gitFolders);
+  }
+
+  #runOutside(neighbours: Neighbours): string[] {
+    const folders = this.foldersInReach(neighbours);
+    const repositories = folders.filter((folder) => entryAt(join(folder, ".git")));
+    return [
+      ...[this.workspace, ...neighbours.folders].flatMap((folder) => AGENT_FILES.map((name) => join(folder, name))),
+      ...neighbours.extensions,
+      ...this.#engine.runsOutside,
+      // Node and Pi keep compiled code in the temporary folder.
+      ...["node-compile-cache", "jiti"].map((name) => join(tmpdir(), name)),
+      ...[".gitconfig", ".config/git"].map((name) => join(this.home, name)),
+      ...this.gitFoldersInReach(neighbours).flatMap(steeringFiles),
+      ...repositories.map((folder) => join(folder, ".git")).filter((git) => !entryAt(git)?.isDirectory()),
+      ...repositories.flatMap((folder) => this.repositories.configured(folder)),
+    ];
+  }
+
+  #bare(): PathRules {
+    return { grants: this.#grants, guards: [] };
+  }
+
+  #grant(path: string, access: Grant["access"], exempt = false): void {
+    const { real, links } = followOrKeep(path);
+    if (access === "read" && !entryAt(real)) return;
+    this.#grants.push({ path: real, access, exempt });
+    this.#links.push(...links);
+  }
+
+  /** It stands in for `usual` unless the agent has the real one. Else it is seen beside the sockets, which are hidden. */
+  #own(name: string, access: Grant["access"], usual?: string) {
+    mkdirSync(join(this.#site.folder, name), { recursive: true, mode: 0o700 });
+    const source = followOrKeep(join(this.#site.folder, name)).real;
+    const standIn =
+      CAN_MOUNT && usual !== undefined && usual !== "/" && accessTo(this.#bare(), usual).access === "none";
+    const aside = CAN_MOUNT
+      ? join(followOrKeep(this.#site.sockets).real, "lane", name.split("/").at(-1) ?? "")
+      : source;
+    const path = standIn ? usual : aside;
+    this.#grants.push({ path, source, access, exempt: true, standIn });
+    return { source, path };
+  }
+}

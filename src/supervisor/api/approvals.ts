@@ -1,0 +1,32 @@
+// Approvals are held by the agents that wait on them. This only finds them and passes the answer on.
+import { Topic } from "../../store/changes.ts";
+import { badInput } from "../../system/failure.ts";
+import { excerpt } from "../../system/text.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { MAIN } from "../wording.ts";
+import type { Methods } from "./person.ts";
+
+const RECONNECT_PATIENCE_MS = 2000;
+
+export function approvalMethods({ fleet, store, chats }: Supervisor): Methods<"approvals" | "decide"> {
+  async function waiting() {
+    // Just after a restart of the supervisor, a lane may not have dialled back yet.
+    const known = (id: string) => fleet.lane(id).process?.phase !== "ready" || fleet.links.get(id)?.ready;
+    const allKnown = () => fleet.ids().every(known) || undefined;
+    await store.changes.until([Topic.lanes], allKnown, AbortSignal.timeout(RECONNECT_PATIENCE_MS)).catch(() => {});
+    const agents = [...fleet.links, ...Array.from(chats, (chat) => [MAIN, chat] as const)];
+    return agents.flatMap(([worker, agent]) =>
+      (agent.activity?.approvals ?? []).map((approval) => ({ agent, approval: { ...approval, worker } })),
+    );
+  }
+
+  return {
+    approvals: async () => (await waiting()).map(({ approval }) => approval),
+
+    async decide({ id, approved }) {
+      const found = (await waiting()).find(({ approval }) => approval.id === id);
+      if (found && (await found.agent.ask("decide", { id, approved }))) return found.approval;
+      throw badInput(`No approval "${excerpt(id, 80)}" waits. It may have been answered, or its turn has ended.`);
+    },
+  };
+}
