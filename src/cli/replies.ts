@@ -1,10 +1,10 @@
 // Waiting for messages, as `send --wait` and `wait` do.
+
 import type { Client } from "../protocol/client.ts";
 import type { Message, Waited } from "../protocol/methods.ts";
+import { LONGEST_TIMER_MS } from "../system/calendar.ts";
 import { badInput, Code } from "../system/failure.ts";
 import { paint, print, printJson, printPainted, say } from "./output.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface WaitOptions {
   chain?: boolean;

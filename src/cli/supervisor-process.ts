@@ -2,14 +2,14 @@
 import { spawn } from "node:child_process";
 import { setTimeout as pause } from "node:timers/promises";
 import { LANE_MARKER, readAddress } from "../protocol/address.ts";
-import { greet } from "../protocol/client.ts";
+import { type Connection, greet } from "../protocol/client.ts";
 import { KEEPER_SCRIPT, type StartMode, type StartReport } from "../protocol/keeper.ts";
 import type { PersonResults } from "../protocol/methods.ts";
 import { Disconnected } from "../protocol/peer.ts";
 import { bundlePath } from "../system/build.ts";
 import { Code, Failure } from "../system/failure.ts";
 import { findNode } from "../system/node.ts";
-import { identify, untilEnded } from "../system/processes.ts";
+import { identify, isRunning, processTable, signal, untilEnded } from "../system/processes.ts";
 
 const DEADLINE_MS = 30_000;
 /** How long to give a supervisor that holds the lock to open its socket, or to finish going down. */
@@ -74,9 +74,24 @@ export async function ensureSupervisor(root: string, mode: StartMode): Promise<b
   throw new Failure(`Another supervisor holds ${root}, but does not answer.`, Code.timedOut);
 }
 
+/** A supervisor that is frozen can't be asked to leave. It is killed, and its keeper starts one that can. */
+async function greetOrReplace(root: string): Promise<Connection> {
+  try {
+    return await greet(root);
+  } catch (error) {
+    const keeper = readAddress(root)?.keeper;
+    if (!(error instanceof Failure && error.code === Code.timedOut && keeper && isRunning(keeper))) throw error;
+    const frozen = processTable.all().filter(({ parent }) => parent === keeper.pid);
+    for (const supervisor of frozen) signal(supervisor, "SIGKILL");
+    await untilEnded(frozen, DEADLINE_MS);
+    await ensureSupervisor(root, "adopt");
+    return greet(root);
+  }
+}
+
 /** Asks the supervisor to do something that ends it, and resolves when it and its keeper are gone. */
 export async function seeOut<Result>(root: string, method: "down" | "handOver", params = {}): Promise<Result> {
-  const { peer, hello } = await greet(root);
+  const { peer, hello } = await greetOrReplace(root);
   const leaving = [identify(hello.pid), readAddress(root)?.keeper].filter((found) => found !== undefined);
   try {
     const result = await peer.request<Result>(method, params);

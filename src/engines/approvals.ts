@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Approval } from "../protocol/lane-methods.ts";
+import { LONGEST_TIMER_MS } from "../system/calendar.ts";
 import { excerpt } from "../system/text.ts";
 import type { Link } from "./link.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * The tool calls that wait for a person. They live in the process that would run them, so each survives any number of

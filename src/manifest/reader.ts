@@ -21,8 +21,11 @@ interface Origin {
 
 const TYPE_NAMES: Record<string, string> = { object: "an object", array: "a list", string: "text", null: "null" };
 
-const isUnset = (shape: Shape, { type, value }: Node): boolean =>
-  type === "null" || value === "" || (type === "number" && shape.form === "scalar" && value === shape.inherit);
+const isUnset = (shape: Shape, { type, value, children }: Node): boolean =>
+  type === "null" ||
+  (type === "array" && "emptyIsUnset" in shape && children?.length === 0) ||
+  value === "" ||
+  (type === "number" && shape.form === "scalar" && value === shape.inherit);
 
 export const childKey = (parent: string, name: string): string =>
   /^[\w$-]{1,70}$/.test(name) ? `${parent}${parent && "."}${name}` : `${parent}[${quoted(name)}]`;

@@ -12,3 +12,10 @@ export function tooLargeFor(contextWindow: number, text: string): string | undef
     "Put the text in a file in the worker's folder and name that file."
   );
 }
+
+/** For a reply, which its reader has no way to ask for again: as much of it as takes half of the context. */
+export function cutToFit(contextWindow: number, text: string): string {
+  if (!tooLargeFor(contextWindow, text)) return text;
+  const kept = Buffer.from(text).toString("utf8", 0, Math.floor(contextWindow / 2) * BYTES_PER_TOKEN);
+  return `${kept}\n\n[The rest was cut, since it does not fit your context. Ask for a shorter reply, or for a file.]`;
+}

@@ -12,11 +12,14 @@ const RECONNECT_PAUSE_MS = 25;
 /** Room for the JSON-RPC envelope around the parameters. */
 const ENVELOPE_BYTES = 200;
 
-/** Methods that change nothing more when asked twice. `send` joins them by always carrying a key. */
+/** Methods that do no harm when asked twice. `send` joins them by always carrying a key. */
 const REPEATABLE = new Set<PersonMethod>([
   "status",
   "untrusted",
   "up",
+  "down",
+  "restart",
+  "resume",
   "send",
   "wait",
   "queue",
@@ -43,7 +46,7 @@ export async function greet(root: string): Promise<Connection> {
   let deadline: NodeJS.Timeout | undefined;
   try {
     const hello = await new Promise<Hello>((resolve, reject) => {
-      const silent = `The supervisor did not answer within ${HELLO_DEADLINE_MS / 1000} s. Is it suspended?`;
+      const silent = `The supervisor did not answer within ${HELLO_DEADLINE_MS / 1000} s. \`orchestrator restart --supervisor\` replaces it.`;
       deadline = setTimeout(() => reject(new Failure(silent, Code.timedOut)), HELLO_DEADLINE_MS);
       peer.request<Hello>("hello", { version: PROTOCOL_VERSION, token: address.token }).then(resolve, reject);
     });

@@ -62,7 +62,7 @@ export const laneParams = {
   "lane.cached": z.object({ key: z.string() }),
   "lane.cache": z.object({ key: z.string(), response: z.string() }),
   /** For the timeline. */
-  "lane.note": z.object({ type: z.enum(["model", "refused", "approval"]), detail: z.string() }),
+  "lane.note": z.object({ type: z.enum(["model", "refused", "approval", "exited"]), detail: z.string() }),
   "lane.cannotStart": z.object({ reason: z.string() }),
 };
 
@@ -113,6 +113,8 @@ export interface Delivery {
   text: string;
   /** The paths of its attachments. */
   files: string[];
+  /** It is another lane's reply, which is cut to fit rather than refused. */
+  mayCut: boolean;
   steer: boolean;
   fresh: boolean;
   /** Set when the message keeps crashing the lane: unless it is already answered, it must fail with this error. */

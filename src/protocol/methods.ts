@@ -30,7 +30,7 @@ export const helloParams = z.object({
 
 export const personParams = {
   status: z.strictObject({}),
-  untrusted: z.strictObject({ workers: z.array(worker).optional(), env: environment.optional() }),
+  untrusted: z.strictObject({ workers: z.array(worker).optional() }),
   up: z.strictObject({
     workers: z.array(worker).optional(),
     env: environment.optional(),

@@ -1,16 +1,17 @@
 // Runs an agent's shell commands, and keeps track of what they leave running.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { closeSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Environment } from "../manifest/types.ts";
+import { LONGEST_TIMER_MS } from "../system/calendar.ts";
 import { endFamily, hasFamily } from "../system/process-tree.ts";
 import type { Confinement, Launch } from "./confinement.ts";
 import { findProgram } from "./programs.ts";
 
 const JOB_MARKER = "ORCHESTRATOR_JOB";
 const KEPT_OUTPUT = 4000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * $0 is the shell for the command, which comes on stdin since an argument may hold only 128 KB. $1 marks the end of

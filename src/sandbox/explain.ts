@@ -5,7 +5,8 @@ import type { Confinement } from "./confinement.ts";
 const WRITE_ERROR =
   /Read-only file system|EROFS|Device or resource busy|EBUSY|Directory nonexistent|could not (lock|write) config/i;
 const READ_ERROR = /No such file or directory|ENOENT|Permission denied|EACCES/i;
-const PATH = /['‘"]([^'’"\n]+)['’"]|(?:^|: |file )([^\s:'"]+)(?=:)/g;
+/** In quotes, or between colons after the program's name. */
+const PATH = /['‘"]([^'’"\n]+)['’"]|(?:: |file )([^\s:'"]+)(?=:)/g;
 const MOST_LINES = 50;
 const MOST_NOTES = 3;
 
@@ -21,11 +22,7 @@ export function refusalsIn(output: string, confinement: Confinement): string[] {
   const judge = confinement.judge("write");
   const notes = lines.slice(-MOST_LINES).flatMap((line) => {
     const wanted = WRITE_ERROR.test(line) ? "write" : "read";
-    // What comes before the first colon is the program that speaks.
-    const paths = Array.from(
-      line.replace(/^\S+(?=: .*: )/, "").matchAll(PATH),
-      ([, quoted, bare]) => quoted ?? bare ?? "",
-    );
+    const paths = Array.from(line.matchAll(PATH), ([, quoted, bare]) => quoted ?? bare ?? "");
     return paths.flatMap((path) => {
       try {
         // A `.git` that can't be moved is guarded by what is in it.

@@ -47,7 +47,8 @@ function installationOf(bin: string, home: string): string[] {
   if (prefix === join(home, ".local")) return [bin, join(prefix, "lib")];
   const names = namesIn(prefix).map(({ name }) => name);
   const parts = names.filter((name) => BESIDE_BIN.test(name) || (name === "src" && names.includes("go.env")));
-  const rustup = names.includes("bin") && entryAt(join(bin, "rustup")) ? [join(home, ".rustup")] : [];
+  const rustup =
+    names.includes("bin") && entryAt(join(bin, "rustup")) ? [process.env.RUSTUP_HOME ?? join(home, ".rustup")] : [];
   return [...parts.map((name) => join(prefix, name)), ...rustup];
 }
 

@@ -82,6 +82,12 @@ export class Configuration {
     }
   }
 
+  /** A new shell's environment, with the keys that the fleet has and this shell lacks. Without them, lanes would fail. */
+  refreshedWith(env: Environment): Environment {
+    const needed = (name: string) => name.endsWith("_API_KEY") || this.#loaded.sources.manifest.includes(`\${${name}}`);
+    return { ...Object.fromEntries(Object.entries(this.env).filter(([name]) => needed(name))), ...env };
+  }
+
   /** What each lane was given on the command line. */
   flags(): Record<string, Flags> {
     return Object.fromEntries(

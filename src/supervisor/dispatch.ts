@@ -21,6 +21,8 @@ export function claim(store: Store, id: string, lane: Lane, link: LaneLink, newT
     events.add({ type: "running", worker: id, message: message.id });
   };
   if (!link.activity?.busy && messages.count(id, "running") === 0) {
+    // A fresh message that was cancelled before the lane had switched leaves it where it was.
+    lanes.set(id, "transcript", link.transcript);
     const next = isStale(lane) || lanes.get(id).failures >= MOST_FAILURES ? undefined : messages.next(id);
     if (!next) return;
     if (next.fresh) lanes.set(id, "transcript", newTranscript());
@@ -33,6 +35,7 @@ const deliveryOf = (message: MessageRow, laneFolder: string): Delivery => ({
   id: deliveryId(message),
   text: deliveryText(message),
   files: JSON.parse(message.files ?? "[]").map((file: string) => join(laneFolder, file)),
+  mayCut: message.kind === "outcome",
   steer: message.steer === 1,
   fresh: message.fresh === 1,
   giveUp:

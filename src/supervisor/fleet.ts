@@ -133,7 +133,7 @@ export class Fleet {
       lanes.set(id, "transcript", transcript);
       events.add({ type: "conversation", worker: id, detail: `switched to ${transcript}` });
     });
-    Object.assign(link, { ready: true, activity, told: {} });
+    Object.assign(link, { ready: true, transcript, activity, told: {} });
     this.apply(id, { type: "ready", launch: link.launch, outdated: link.outdated });
     this.laneActive(id, link, activity);
   }

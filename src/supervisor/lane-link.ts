@@ -9,6 +9,7 @@ export interface LaneLink {
   outdated: boolean;
   /** It has said which conversation it is in. */
   ready: boolean;
+  transcript: string | null;
   activity: Activity | undefined;
   /** A ping is unanswered. */
   pinged: boolean;

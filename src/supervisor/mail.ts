@@ -19,6 +19,9 @@ export const deliveryId = ({ id, attempt }: MessageRow): string => `${id}#${atte
 
 const fileNames = (files: string[] = []): string => files.map((file) => basename(file)).join("/");
 
+const detailOf = ({ error, cached, reply }: Ending): string =>
+  error ?? (cached ? "(cached) " : "") + excerpt(reply ?? "", DETAIL_LENGTH);
+
 interface MailHost {
   worker(id: string): Worker | undefined;
   /** There is something new for this lane to do. */
@@ -36,25 +39,31 @@ export class Mail {
     this.#host = host;
   }
 
+  /** Throws if `post` would refuse the message. Gives the earlier one, if its key was used before. */
+  check(message: NewMessage): MessageRow | undefined {
+    const { messages } = this.#store;
+    const { sender, recipient, key, text, kind } = message;
+    const earlier = key === undefined ? undefined : messages.withKey(sender, recipient, key);
+    if (
+      earlier &&
+      (earlier.text !== text || fileNames(JSON.parse(earlier.files ?? "[]")) !== fileNames(message.files))
+    ) {
+      throw badInput(`The key "${key}" was already used for another text to ${recipient}, in message ${earlier.id}.`);
+    }
+    if (earlier) return earlier;
+    if (kind === "request" && messages.count(recipient, "queued") + messages.count(recipient, "held") >= QUEUE_LIMIT) {
+      throw new Failure(`The queue of ${recipient} is at its limit of ${QUEUE_LIMIT} messages. Nothing was sent.`);
+    }
+    return undefined;
+  }
+
   /** With a key that was used before, gives the earlier message. */
   post(message: NewMessage): MessageRow {
     const { db, messages, events, changes } = this.#store;
-    const { sender, recipient, key, text, kind, chain } = message;
+    const { sender, recipient, text, kind, chain } = message;
     return db.write(() => {
-      const earlier = key === undefined ? undefined : messages.withKey(sender, recipient, key);
-      if (
-        earlier &&
-        (earlier.text !== text || fileNames(JSON.parse(earlier.files ?? "[]")) !== fileNames(message.files))
-      ) {
-        throw badInput(`The key "${key}" was already used for another text to ${recipient}, in message ${earlier.id}.`);
-      }
+      const earlier = this.check(message);
       if (earlier) return earlier;
-      if (
-        kind === "request" &&
-        messages.count(recipient, "queued") + messages.count(recipient, "held") >= QUEUE_LIMIT
-      ) {
-        throw new Failure(`The queue of ${recipient} is at its limit of ${QUEUE_LIMIT} messages. Nothing was sent.`);
-      }
       const admitted = kind !== "request" || chain === undefined || this.#admit(chain, sender);
       const row = messages.add(message, admitted ? "queued" : "held");
       const detail = `from ${sender}: ${excerpt(text, DETAIL_LENGTH)}`;
@@ -78,8 +87,7 @@ export class Mail {
         if (text !== undefined) this.report(worker, turn, this.chainOf(worker, turn), text);
       }
       if (!message) {
-        const detail = outcome.state === "done" ? excerpt(outcome.reply, DETAIL_LENGTH) : outcome.error;
-        events.add({ type: "typed", worker, detail: `${outcome.state}: ${detail}` });
+        events.add({ type: "typed", worker, detail: `${outcome.state}: ${detailOf(outcome)}` });
         return;
       }
       if (outcome.state === "done") lanes.set(worker, "failures", 0);
@@ -147,8 +155,7 @@ export class Mail {
     const { messages, events, changes } = this.#store;
     const { id, kind, sender, recipient, chain } = message;
     messages.end(id, ending);
-    const detail = ending.error ?? (ending.cached ? "(cached) " : "") + excerpt(ending.reply ?? "", DETAIL_LENGTH);
-    events.add({ type: ending.state, worker: recipient, message: id, detail });
+    events.add({ type: ending.state, worker: recipient, message: id, detail: detailOf(ending) });
     changes.announce(Topic.chain(chain));
     if (sender === MAIN) {
       // Under the turn's key, so that main never gets one text as both a reply and a report.

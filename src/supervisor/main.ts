@@ -7,8 +7,15 @@ import { makePrivateFolder } from "../system/private-folder.ts";
 import { identify } from "../system/processes.ts";
 import { controlFolder, lockPath } from "../system/project.ts";
 import { type Loaded, load, loadLastGood } from "./configuration.ts";
+import { ErrorLog } from "./log.ts";
 import { makeStateFolder, newAddress, placeOf, publishAddress } from "./place.ts";
 import { Supervisor } from "./supervisor.ts";
+
+const keeper = identify(process.ppid) ?? { pid: process.ppid, started: "" };
+
+/** Whether the keeper has started this supervisor by itself, so that nobody is there to read its report. */
+const isRestart = (earlier: Address | undefined): earlier is Address =>
+  earlier?.keeper.pid === keeper.pid && earlier.keeper.started === keeper.started;
 
 function report(outcome: StartReport): void {
   process.stdout.write(`${JSON.stringify(outcome)}\n`);
@@ -26,9 +33,7 @@ function main(root: string, mode: StartMode): StartReport {
   if (!takeLock(lockPath(root))) return { outcome: "locked" };
 
   const earlier = readAddress(root);
-  const keeper = identify(process.ppid) ?? { pid: process.ppid, started: "" };
-  const restarted = earlier?.keeper.pid === keeper.pid && earlier.keeper.started === keeper.started;
-  const loaded = (!earlier && fresh) || initialConfiguration(root, earlier, restarted || mode !== "start");
+  const loaded = (!earlier && fresh) || initialConfiguration(root, earlier, isRestart(earlier) || mode !== "start");
   const address = earlier ? { ...earlier, keeper } : newAddress(root, loaded.manifest, keeper);
   makeStateFolder(address);
   const supervisor = new Supervisor(placeOf(address), loaded);
@@ -40,9 +45,13 @@ function main(root: string, mode: StartMode): StartReport {
 
 // Whoever started the keeper has usually left.
 process.stdout.on("error", () => {});
+const [, , root = "", mode] = process.argv;
 try {
-  report(main(process.argv[2] ?? "", process.argv[3] as StartMode));
+  report(main(root, mode as StartMode));
 } catch (error) {
   report({ outcome: "refused", message: messageOf(error), code: error instanceof Failure ? error.code : Code.failed });
-  process.exit(EXIT_FOR_GOOD);
+  const address = readAddress(root);
+  if (!isRestart(address)) process.exit(EXIT_FOR_GOOD);
+  // The cause may pass, as a full disk does, and the keeper tries again.
+  void new ErrorLog(placeOf(address).log).write(error).then(() => process.exit(1));
 }

@@ -2,11 +2,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Manifest } from "../manifest/types.ts";
 import type { Address } from "../protocol/address.ts";
 import { errnoOf, Failure } from "../system/failure.ts";
-import { recordMade } from "../system/ledger.ts";
+import { madeIn, recordMade } from "../system/ledger.ts";
 import { makePrivateFolder } from "../system/private-folder.ts";
 import type { ProcessId } from "../system/processes.ts";
 import { addressPath, controlFolder } from "../system/project.ts";
@@ -51,11 +51,13 @@ export function newAddress(root: string, { placement }: Manifest, keeper: Proces
   return { root, socket, token: randomBytes(32).toString("hex"), keeper, stateFolder, tmuxSession };
 }
 
-export function publishAddress(address: Address): void {
-  const [path, text] = [addressPath(address.root), JSON.stringify(address)];
-  // Left alone when it is right, so that a restart needs no room on the disk.
+/** Leaves a file alone that is right already, so that a restart needs no room on the disk. */
+function ensureFile(path: string, text: string): void {
   if (!existsSync(path) || readFileSync(path, "utf8") !== text) replaceFile(path, text);
 }
+
+export const publishAddress = (address: Address): void =>
+  ensureFile(addressPath(address.root), JSON.stringify(address));
 
 /** When controlPlaneDir has changed since the last run, the state moves with it. */
 export function makeStateFolder({ root, stateFolder }: Address): void {
@@ -76,13 +78,17 @@ export function makeRunFolder({ runFolder, sockets: top, tmuxConfig }: Place): v
     throw new Failure(`${top} must be a folder of your own with mode 0700. Remove it, or set TMPDIR to another place.`);
   }
   mkdirSync(runFolder, { recursive: true, mode: 0o700 });
-  replaceFile(tmuxConfig, TMUX_CONFIG);
+  ensureFile(tmuxConfig, TMUX_CONFIG);
 }
 
 /** Removes all that says that the fleet is up. */
 export function vacate({ root, runFolder }: Place): void {
+  // The sandbox puts these into repositories, and no sandbox runs any more.
+  const mountPoints = madeIn(root).flatMap(({ path, edited }) =>
+    basename(path) === "commondir" && !edited ? path : [],
+  );
   rmSync(dirname(runFolder), { recursive: true, force: true });
-  for (const path of [lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
+  for (const path of [...mountPoints, lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
 }
 
 /** Creates a missing folder for an agent to work in, and notes it for `clean`. */

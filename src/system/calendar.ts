@@ -7,3 +7,6 @@ export const localDay = (time: Date): string => localIso(time).slice(0, 10);
 
 export const nextMidnight = (now: Date): number =>
   new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1).getTime();
+
+/** A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

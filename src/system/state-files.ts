@@ -7,6 +7,7 @@ export const DATABASE = "state.db";
 export const ERROR_LOG = "supervisor.log";
 export const LANES = "lanes";
 export const SESSIONS = "sessions";
+export const DRAFT = "draft.txt";
 export const ATTACHMENTS = "attachments";
 /** A lane's own temporary and home folders, and the settings that its commands see. */
 export const PRIVATE = "private";
@@ -21,7 +22,7 @@ const existing = (folder: string, names: string[]): string[] =>
 export function laneFiles(laneFolder: string): string[] {
   const sessions = join(laneFolder, SESSIONS);
   const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl$/.test(name));
-  return [...existing(sessions, transcripts), ...existing(laneFolder, [ATTACHMENTS, PRIVATE, ...PI_OWN])];
+  return [...existing(sessions, transcripts), ...existing(laneFolder, [ATTACHMENTS, DRAFT, PRIVATE, ...PI_OWN])];
 }
 
 /** The files, and the folders to remove afterwards if they are then empty, innermost first. */

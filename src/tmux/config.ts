@@ -27,6 +27,8 @@ set -g history-limit 2000
 set -g remain-on-exit on
 set -g automatic-rename off
 set -g allow-rename off
+# Panes are found by the session's name.
+unbind '$'
 set -g status 2
 set -g status-interval 0
 set -g status-style bg=colour236,fg=white

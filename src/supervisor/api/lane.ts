@@ -40,6 +40,7 @@ export function admitLane(supervisor: Supervisor, peer: Peer, { worker: id, laun
     folder: context.folder,
     outdated,
     ready: false,
+    transcript: null,
     activity: undefined,
     pinged: false,
     unresponsive: false,

@@ -23,10 +23,15 @@ export function lifecycleMethods(
 ): Methods<"untrusted" | "up" | "restart" | "resume" | "down" | "wipe" | "handOver"> {
   const { fleet, store, configuration, engine } = supervisor;
 
+  function reload(env?: Environment): void {
+    supervisor.reload(env && configuration.refreshedWith(env));
+    if (configuration.error)
+      throw badInput(`${configuration.error}\nThe fleet is up, and keeps its last good manifest.`);
+  }
+
   /** The named workers, or all that `up` is for, by the manifest as it is saved now. */
-  function chosen(names: string[] | undefined, env: Environment | undefined): Worker[] {
-    supervisor.reload(env);
-    if (configuration.error) throw badInput(configuration.error);
+  function chosen(names: string[] | undefined): Worker[] {
+    reload();
     if (names?.length) return expandNames(fleet, names).map((name) => enabledWorker(supervisor, name));
     return fleet.manifest.workers.filter(({ id, enabled, autostart }) => {
       const { wanted } = fleet.lane(id);
@@ -36,11 +41,12 @@ export function lifecycleMethods(
 
   const withheld = (worker: Worker) => engine.withheld(configuration.contextOf(worker));
 
-  function setFlags(workers: Worker[], flags: Flags | undefined): void {
-    if (!flags) return;
-    configuration.withFlags(Object.fromEntries(workers.map(({ id }) => [id, flags])));
-    for (const { id } of workers) store.lanes.set(id, "flags", JSON.stringify(flags));
-    supervisor.reload();
+  /** Takes on the caller's environment and flags, or throws and changes nothing. */
+  function override(workers: Worker[], env: Environment | undefined, flags: Flags | undefined): void {
+    const byWorker = flags ? Object.fromEntries(workers.map(({ id }) => [id, flags])) : {};
+    configuration.withFlags(byWorker, env && configuration.refreshedWith(env));
+    for (const id of Object.keys(byWorker)) store.lanes.set(id, "flags", JSON.stringify(flags));
+    reload(env);
   }
 
   /** Resolves when each lane is ready, has failed, or waits for a person or for tmux. */
@@ -60,16 +66,16 @@ export function lifecycleMethods(
   }
 
   return {
-    untrusted: ({ workers, env }) =>
-      chosen(workers, env)
+    untrusted: ({ workers }) =>
+      chosen(workers)
         .filter((worker) => withheld(worker) === "undecided")
         .map(({ id, cwd }) => ({ worker: id, cwd })),
 
     async up({ workers: names, env, trust, keepStopped, flags }) {
-      const all = chosen(names, env);
+      const all = chosen(names);
       const workers = keepStopped && !names?.length ? all.filter(({ id }) => fleet.lane(id).wanted !== "down") : all;
       await change(fleet, () => {
-        setFlags(workers, flags);
+        override(workers, env, flags);
         if (trust !== undefined) supervisor.decideTrust(workers, trust);
         for (const { id } of workers) fleet.start(id);
       });
@@ -77,10 +83,9 @@ export function lifecycleMethods(
     },
 
     async restart({ workers: names, env, fresh, flags }) {
-      // Laid over the fleet's environment: a shell that lacks some key must not take it from the other lanes.
-      const workers = chosen(names, { ...configuration.env, ...env });
+      const workers = chosen(names);
       await change(fleet, () => {
-        setFlags(workers, flags);
+        override(workers, env, flags);
         for (const { id } of workers) {
           fleet.start(id, "restart");
           if (!fresh) continue;
@@ -134,7 +139,7 @@ export function lifecycleMethods(
       for (const path of paths) rmSync(path, { recursive: true, force: true });
       await change(fleet, () => {
         const known = fleet.worker(id);
-        if (known) setFlags([known], flags);
+        if (known && flags) override([known], undefined, flags);
         if (wanted === "up") fleet.start(id);
         else if (id !== MAIN) fleet.apply(id, { type: "wanted", wanted });
       });

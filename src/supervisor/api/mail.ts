@@ -27,7 +27,12 @@ export function mailMethods(
       for (const worker of workers) checkFits(fleet, worker, text);
       const message = { kind: "request", sender: PERSON, text: text.toWellFormed(), key, steer, fresh } as const;
       const post = (copies?: string[]) =>
-        change(fleet, () => workers.map(({ id }) => fleet.mail.post({ ...message, recipient: id, files: copies })));
+        change(fleet, () => {
+          const each = workers.map(({ id }) => ({ ...message, recipient: id, files: copies }));
+          // Posting starts a lane, which no rollback undoes, so none is posted until all would be taken.
+          if (each.length > 1) for (const one of each) fleet.mail.check(one);
+          return each.map((one) => fleet.mail.post(one));
+        });
       const posted = await (files.length === 0 ? post() : withAttachments(supervisor.place, workers, files, post));
       return { messages: posted.map(publicMessage), notices: posted.flatMap((row) => waitingOn(fleet, row) ?? []) };
     },

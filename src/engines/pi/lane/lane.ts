@@ -2,21 +2,22 @@ import { dirname, relative } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Activity, Briefing, LaneHello, Outcome } from "../../../protocol/lane-methods.ts";
-import { clockTime, excerpt, printable } from "../../../system/text.ts";
+import type { Briefing, LaneHello, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
+import { printable } from "../../../system/text.ts";
 import type { Link } from "../../link.ts";
 import { sessionsFolder } from "../files.ts";
 import type { PiSettings } from "../settings.ts";
-import { contentOf } from "./attachments.ts";
+import { ActivityTracker } from "./activity.ts";
+import { Contents } from "./contents.ts";
+import { keepDraft, takeDraft } from "./draft.ts";
 import { Gateway } from "./gateway/gateway.ts";
-import { modelName } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
 import { openRuntime } from "./runtime.ts";
 import { identityReader } from "./system-prompt.ts";
 import { FleetTools } from "./tools/fleet.ts";
 import { Toolbox } from "./tools/toolbox.ts";
 import { Entry } from "./transcript.ts";
-import { prepareTranscript } from "./transcript-file.ts";
+import { prepareTranscript, syncTranscript } from "./transcript-file.ts";
 import { Turns } from "./turns.ts";
 
 /** A tool that ignores its abort signal would hold the lane for ever. */
@@ -32,6 +33,7 @@ export class Lane {
   readonly #gateway: Gateway;
   readonly #tools: FleetTools;
   readonly #turns: Turns;
+  readonly #activity: ActivityTracker;
   #toolbox!: Toolbox;
   #runtime!: AgentSessionRuntime;
   /** Unset while Pi replaces the session or reloads its extensions. */
@@ -42,18 +44,6 @@ export class Lane {
   #started = false;
   #closing = false;
   #abortDeadline: NodeJS.Timeout | undefined;
-  readonly #activity: Activity = {
-    busy: false,
-    doing: null,
-    dialog: null,
-    approvals: [],
-    outage: null,
-    overBudget: null,
-    progressOn: null,
-    model: null,
-    contextWindow: null,
-    contextPercent: null,
-  };
 
   constructor(pi: Pi, link: Link<PiSettings>, hello: LaneHello<PiSettings>) {
     this.#pi = pi;
@@ -61,30 +51,32 @@ export class Lane {
     this.#hello = hello;
     this.#briefing = hello.briefing;
     const session = () => this.#runtime.session;
+    const progress = { session, turn: () => this.#turns.current, closing: () => this.#closing };
+    this.#activity = new ActivityTracker({
+      ...progress,
+      ui: () => this.#context?.ui,
+      changed: (activity) => link.showActivity(activity),
+      freed: () => this.#turns.advance(),
+    });
     this.#gateway = new Gateway(hello.settings, link, {
       turn: (sessionId) => (sessionId === session().sessionId ? this.#turns.facts() : undefined),
       capped: () => this.#briefing.capped,
-      show: (change) => this.#showWaiting(change),
+      show: (change) => this.#activity.showWaiting(change),
       impatient: link.chat?.once ?? false,
     });
-    this.#tools = new FleetTools(link, hello.tools, {
-      session,
-      turn: () => this.#turns.current,
-      closing: () => this.#closing,
-    });
-    this.#turns = new Turns({
-      session,
-      transcript: () => this.#transcript(),
-      accepting: () => this.#context !== undefined && this.#activity.dialog === null && !this.#closing,
-      switchTo: (transcript) => this.#switchTo(transcript),
-      closeToolCalls: (turn) => this.#tools.closeOpenCalls(turn),
-      abort: () => this.#abort(),
-      contentOf: (delivery) => contentOf(pi, delivery, (file) => this.#toolbox.confinement.seenAs(file)),
-      ended: (report) => {
-        const stored = link.request("lane.turnEnded", report);
-        this.#answered?.(Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => report.outcome));
+    this.#tools = new FleetTools(link, hello.tools, progress);
+    this.#turns = new Turns(
+      {
+        session,
+        transcript: () => this.#transcript(),
+        accepting: () => this.#context !== undefined && this.#activity.current.dialog === null && !this.#closing,
+        switchTo: (transcript) => this.#switchTo(transcript),
+        closeToolCalls: (turn) => this.#tools.closeOpenCalls(turn),
+        abort: () => this.#abort(),
+        ended: (report) => this.#turnEnded(report),
       },
-    });
+      new Contents(pi, (file) => this.#toolbox.confinement.seenAs(file)),
+    );
     link.handlers = {
       brief: (briefing) => this.#brief(briefing),
       assign: (assignment) => this.#turns.assign(assignment),
@@ -100,7 +92,7 @@ export class Lane {
     const { settings, transcript } = this.#hello;
     const toolbox = new Toolbox(this.#pi, settings, this.#link, {
       briefing: () => this.#briefing,
-      waiting: (approvals) => this.#showWaiting({ approvals }),
+      waiting: (approvals) => this.#activity.showWaiting({ approvals }),
     });
     this.#toolbox = toolbox;
     this.#identity = identityReader(toolbox.confinement, settings.systemPromptFile);
@@ -110,6 +102,7 @@ export class Lane {
     const dispose = runtime.dispose.bind(runtime);
     runtime.dispose = async () => {
       this.#closing = true;
+      if (!this.#link.chat) keepDraft(settings.folder, this.#context?.ui.getEditorText() ?? "");
       await Promise.all([dispose(), toolbox.commands.stopAll()]);
     };
     // A transcript's header names the folder that it began in, which may have moved since.
@@ -122,12 +115,14 @@ export class Lane {
   /** The TUI is up. */
   start(): void {
     this.#started = true;
+    const draft = this.#link.chat ? undefined : takeDraft(this.#hello.settings.folder);
+    if (draft) this.#context?.ui.setEditorText(draft);
     this.#announce();
   }
 
   /** Runs one turn that no queue knows of, and resolves once its usage is on record. */
   ask(text: string): Promise<Outcome> {
-    const delivery = { id: "once", text, files: [], steer: false, fresh: false, giveUp: null };
+    const delivery = { id: "once", text, files: [], mayCut: false, steer: false, fresh: false, giveUp: null };
     return new Promise((resolve) => {
       this.#answered = resolve;
       this.#turns.assign({ transcript: this.#transcript(), deliveries: [delivery] });
@@ -155,6 +150,7 @@ export class Lane {
     });
     this.#followSessions(api);
     this.#followRuns(api);
+    this.#activity.follow(api);
   }
 
   #followSessions(api: ExtensionAPI): void {
@@ -171,83 +167,37 @@ export class Lane {
       context.ui.notify("A lane can resume only its own conversations.", "error");
       return { cancel: true };
     });
-    api.on("model_select", () => this.#show({ ...this.#measure(), model: this.#selected() }));
-    api.on("ui_prompt_start", ({ kind, title }) => this.#show({ dialog: excerpt(title ?? kind, 200) }));
-    api.on("ui_prompt_end", () => this.#free({ dialog: null }));
   }
 
   #followRuns(api: ExtensionAPI): void {
-    api.on("agent_start", () => {
-      this.#turns.runStarted();
-      this.#show({ busy: true });
-    });
-    api.on("tool_execution_start", ({ toolName }) => this.#show({ doing: `running ${toolName}` }));
-    api.on("turn_end", ({ toolResults }) => {
-      if (toolResults.length === 0 || this.#closing) return;
-      this.#show({ doing: null, progressOn: this.#turns.current ?? null, ...this.#measure() });
+    api.on("agent_start", () => this.#turns.runStarted());
+    api.on("turn_end", ({ outcome }, { signal }) => {
+      if (outcome === "completed" && !signal?.aborted) this.#turns.steer();
     });
     api.on("agent_settled", ({ aborted }) => {
       if (this.#closing) return;
       clearTimeout(this.#abortDeadline);
       this.#abortDeadline = undefined;
       this.#turns.runSettled(aborted);
-      this.#free({ busy: false, doing: null, progressOn: null, ...this.#measure() });
     });
-    const compacted = () => this.#free({ busy: this.#runtime.session.isStreaming, doing: null, ...this.#measure() });
-    api.on("session_before_compact", () => this.#show({ busy: true, doing: "compacting" }));
-    api.on("session_compact", compacted);
-    api.on("session_compact_failed", compacted);
+  }
+
+  #turnEnded(report: LaneParams<"lane.turnEnded">): void {
+    const { outcome } = report;
+    syncTranscript(this.#runtime.session.sessionFile);
+    const stored = this.#link.request("lane.turnEnded", report);
+    if (outcome.state === "done" && outcome.cached)
+      this.#context?.ui.notify("This reply came from the response cache.");
+    this.#answered?.(Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => outcome));
   }
 
   #announce(): void {
     const ready = this.#started && this.#context !== undefined;
     // Even before that, a dialog may be open.
-    this.#show(ready ? this.#measure() : {});
+    this.#activity.show(ready ? this.#activity.measure() : {});
     if (!ready) return;
     this.#brief(this.#briefing);
-    // The activity is shared, not copied, so it is current whenever the outbox gets to it.
-    void this.#link.request("lane.ready", { transcript: this.#transcript(), activity: this.#activity });
-  }
-
-  #show(change: Partial<Activity>): void {
-    this.#link.showActivity(Object.assign(this.#activity, change));
-  }
-
-  /** Something that held deliveries back has ended. Pi finishes with its event before the next one starts. */
-  #free(change: Partial<Activity>): void {
-    this.#show(change);
-    setImmediate(() => this.#turns.advance());
-  }
-
-  #measure(): Partial<Activity> {
-    const { session } = this.#runtime;
-    const percent = session.getContextUsage()?.percent ?? null;
-    return {
-      // The gateway says which model has really answered.
-      model: this.#activity.model ?? this.#selected(),
-      contextWindow: session.model?.contextWindow ?? null,
-      contextPercent: percent === null ? null : Math.round(percent),
-    };
-  }
-
-  #selected(): string | null {
-    const { model } = this.#runtime.session;
-    return model ? modelName(model) : null;
-  }
-
-  #showWaiting(change: Partial<Activity>): void {
-    this.#show(change);
-    const { outage, overBudget, approvals } = this.#activity;
-    const notice = outage
-      ? `Trying again at ${clockTime(outage.until)}. ${outage.cause}`
-      : overBudget && `Paused: ${overBudget}`;
-    const asks = approvals.map(({ tool, summary, unconfined }) =>
-      printable(
-        `${tool} waits for /approve or /deny${unconfined ? ", and would run WITHOUT a sandbox" : ""}: ${summary}`,
-      ),
-    );
-    this.#context?.ui.setWorkingMessage(notice ? printable(notice) : undefined);
-    this.#context?.ui.setWidget("approvals", asks.length > 0 ? asks : undefined);
+    void this.#link.request("lane.ready", { transcript: this.#transcript(), activity: this.#activity.current });
   }
 
   /** Pi takes a response that stops short of its model's limit for a full context, and would compact and ask again. */
@@ -259,7 +209,7 @@ export class Lane {
 
   #brief(briefing: Briefing): void {
     this.#briefing = briefing;
-    if (this.#activity.overBudget) this.#gateway.retryNow();
+    if (this.#activity.current.overBudget) this.#gateway.retryNow();
     const name = printable(briefing.sessionName);
     if (this.#context && this.#runtime.session.sessionName !== name) this.#runtime.session.setSessionName(name);
   }
@@ -269,7 +219,10 @@ export class Lane {
       this.#abortDeadline ??= setTimeout(() => {
         // Recorded in the transcript first, so that the next process does not resume it.
         this.#turns.runSettled(true);
-        process.exit(1);
+        const detail = `the interrupted turn did not end within ${ABORT_DEADLINE_MS / 1000} s, so the lane restarts`;
+        this.#closing = true;
+        const noted = this.#link.request("lane.note", { type: "exited", detail });
+        void Promise.race([noted, pause(RECORD_DEADLINE_MS)]).then(() => process.exit(1));
       }, ABORT_DEADLINE_MS);
     }
     this.#context?.abort();

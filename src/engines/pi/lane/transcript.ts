@@ -1,8 +1,7 @@
 // Reads where a delivery stands from Pi's transcript, which is the one record that survives every crash.
-import type { AssistantMessage, Message, ToolCall } from "@earendil-works/pi-ai";
+import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { TierFacts } from "../../../policy/tiers.ts";
 import type { Outcome } from "../../../protocol/lane-methods.ts";
 
 /** The `customType` of our entries. These names are stored, so they never change. */
@@ -31,13 +30,23 @@ function detailsOf(entry: SessionEntry | undefined, type: string): EntryDetails 
   return undefined;
 }
 
-const assistantOf = (entry: SessionEntry | undefined): AssistantMessage | undefined =>
+export const assistantOf = (entry: SessionEntry | undefined): AssistantMessage | undefined =>
   entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
 
 const toolCallsOf = (message: AssistantMessage): ToolCall[] =>
   message.content.filter((part) => part.type === "toolCall");
 
 const broke = ({ stopReason }: AssistantMessage): boolean => stopReason === "error" || stopReason === "aborted";
+
+export function callsIn(entry: SessionEntry): number {
+  const message = assistantOf(entry);
+  return message && !broke(message) ? toolCallsOf(message).length : 0;
+}
+
+export function isReply(entry: SessionEntry): boolean {
+  const message = assistantOf(entry);
+  return message !== undefined && !broke(message) && callsIn(entry) === 0;
+}
 
 export interface Turn {
   /** Set once the turn has its reply, or is recorded as failed or cancelled. */
@@ -72,7 +81,7 @@ export function readTurn(entries: SessionEntry[], delivery?: string): Turn {
   return turn;
 }
 
-const isPrompt = (entry: SessionEntry): boolean =>
+export const isPrompt = (entry: SessionEntry): boolean =>
   entry.type === "custom_message" || (entry.type === "message" && entry.message.role === "user");
 
 /** `cutOffBy` and `cached` are the gateway's marks, which Pi stores with the message. */
@@ -111,43 +120,15 @@ export function openToolCalls(branch: SessionEntry[]): { entryId: string; calls:
   return { entryId: entry.id, calls: toolCallsOf(message).filter(({ id }) => !answered.includes(id)) };
 }
 
-/** What routing and limits need to know of the running turn. It is read from the transcript, so it survives a crash. */
-export interface TurnFacts extends TierFacts {
-  /** Its prompt's entry. */
-  id: string;
-  /** Responses so far that called tools. */
-  rounds: number;
-  /** Whether images came with a prompt, or only from a tool. */
-  images: "attached" | "read" | undefined;
-}
-
-function contentOf(entry: SessionEntry | undefined): Message["content"] {
-  if (entry?.type === "custom_message") return entry.content;
-  return entry?.type === "message" && "content" in entry.message ? entry.message.content : "";
-}
-
-const hasImage = (entry: SessionEntry): boolean =>
-  [contentOf(entry)].flat().some((part) => Object(part).type === "image");
-
-const callsIn = (entry: SessionEntry): number => {
-  const message = assistantOf(entry);
-  return message && !broke(message) ? toolCallsOf(message).length : 0;
-};
-
-/** `start` is where the run began. A follow-up that comes after a reply in the same run is a turn of its own. */
-export function turnFacts(branch: SessionEntry[], start: number): TurnFacts {
-  const isReply = (entry: SessionEntry) => assistantOf(entry)?.stopReason === "stop" && callsIn(entry) === 0;
-  const upToLastPrompt = branch.slice(start, branch.findLastIndex(isPrompt) + 1);
-  const current = branch.slice(start + upToLastPrompt.findLastIndex(isReply) + 1);
-  const before = branch.slice(0, branch.length - current.length);
-  const earlier = before.slice(before.findLastIndex(({ type }) => type === "compaction") + 1);
-  const prompts = current.filter(isPrompt);
-  return {
-    id: prompts[0]?.id ?? "",
-    prompt: contentText(contentOf(prompts[0])),
-    rounds: current.filter(callsIn).length,
-    images: prompts.some(hasImage) ? "attached" : current.some(hasImage) ? "read" : undefined,
-    earlierMessages: earlier.filter((entry) => isPrompt(entry) || assistantOf(entry)).length,
-    earlierToolCalls: earlier.reduce((sum, entry) => sum + callsIn(entry), 0),
-  };
+/** The turn at the end of the branch, if it has neither a reply nor a recorded ending. */
+export function unfinishedTurn(branch: SessionEntry[]) {
+  const offset = branch.findLastIndex((entry) => isReply(entry) || detailsOf(entry, Entry.ended)) + 1;
+  const entries = branch.slice(offset);
+  const deliveries = entries.flatMap((entry) => detailsOf(entry, Entry.mail)?.deliveries ?? []);
+  const opening = entries.find(
+    (entry) => detailsOf(entry, Entry.mail) || (entry.type === "message" && isPrompt(entry)),
+  );
+  if (!opening) return undefined;
+  const resumes = entries.filter((entry) => detailsOf(entry, Entry.resume)).length;
+  return { offset: branch.indexOf(opening), deliveries, typed: opening.type === "message", resumes };
 }

@@ -1,24 +1,19 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as pause } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { tooLargeFor } from "../../../policy/context-fit.ts";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
-import { messageOf } from "../../../system/failure.ts";
-import type { Content } from "./attachments.ts";
-import {
-  Entry,
-  type EntryDetails,
-  findDelivery,
-  indexOfDelivery,
-  promptsFor,
-  readTurn,
-  type TurnFacts,
-  turnFacts,
-} from "./transcript.ts";
+import { Failure, messageOf } from "../../../system/failure.ts";
+import type { Content, Contents } from "./contents.ts";
+import { recordEnding, recordTypedEnding } from "./endings.ts";
+import { Entry, type EntryDetails, findDelivery, indexOfDelivery, readTurn, unfinishedTurn } from "./transcript.ts";
+import { type TurnFacts, turnFacts } from "./turn-facts.ts";
 
 const RESUME_PROMPT =
   "Your process was interrupted and has been restarted. Carry on with the request that you were working on, " +
-  "from where you stopped, and give its reply. Do not repeat what is already done.";
-const ABANDONED_NOTE = "The last request kept crashing this process and has been given up. Do not carry on with it.";
+  "from where you stopped, and give its reply. Do not repeat what is already done. " +
+  "A tool call that was aborted or cut off may have run in part or in full: check before you repeat it.";
+/** For a typed turn. The supervisor keeps the count for a message. */
+const MOST_RESUMES = 2;
 const REMEMBERED_ENDINGS = 100;
 
 /** The lane around the turns. */
@@ -30,7 +25,6 @@ export interface TurnsHost {
   switchTo(transcript: string): Promise<void>;
   /** Gives a result to each tool call that a crash left without one. */
   closeToolCalls(turn: string): Promise<void>;
-  contentOf(delivery: Delivery): Promise<Content>;
   abort(): void;
   ended(report: LaneParams<"lane.turnEnded">): void;
 }
@@ -40,7 +34,7 @@ interface Run {
   turn: string;
   /** All that have been handed to Pi in it. */
   deliveries: string[];
-  /** The length of the branch when it began. */
+  /** Where its turn begins in the branch. A resumed turn began before its run did. */
   offset: number;
 }
 
@@ -50,18 +44,18 @@ interface Run {
  */
 export class Turns {
   readonly #host: TurnsHost;
+  readonly #contents: Contents;
   #assignment: Assignment | undefined;
   #run: Run | undefined;
   #preparing = false;
-  /** The interrupted delivery whose tool calls have been closed. */
-  #repaired: string | undefined;
-  /** Of deliveries with attachments: what the model gets, or why it can't. */
-  readonly #contents = new Map<string, Content | Error>();
+  /** Whether what the previous process left unfinished has been dealt with. */
+  #tidied = false;
   /** An assignment that was already on its way may still list these. */
   #ended: string[] = [];
 
-  constructor(host: TurnsHost) {
+  constructor(host: TurnsHost, contents: Contents) {
     this.#host = host;
+    this.#contents = contents;
   }
 
   get current(): string | undefined {
@@ -69,18 +63,14 @@ export class Turns {
   }
 
   facts(): TurnFacts | undefined {
-    if (!this.#run) return undefined;
-    const branch = this.#branch();
-    // A resumed turn began before its run did.
-    const mail = this.#run.deliveries.includes(this.#run.turn) ? indexOfDelivery(branch, this.#run.turn) : -1;
-    return turnFacts(branch, mail < 0 ? this.#run.offset : mail);
+    return this.#run && turnFacts(this.#branch(), this.#run.offset);
   }
 
   assign(assignment: Assignment): void {
     this.#assignment = assignment;
     const run = this.#run;
-    if (run?.deliveries.includes(run.turn) && !assignment.deliveries.some(({ id }) => id === run.turn))
-      this.#host.abort();
+    const cancelled = run?.deliveries.includes(run.turn) && !assignment.deliveries.some(({ id }) => id === run.turn);
+    if (cancelled) this.#host.abort();
     this.advance();
   }
 
@@ -89,87 +79,118 @@ export class Turns {
     this.#assignment = undefined;
   }
 
-  /** Does whatever can be done now. Call it whenever Pi may have become free. */
+  /** Starts whatever can start now. Call it whenever Pi may have become free. */
   advance(): void {
     const assignment = this.#assignment;
     if (!assignment || this.#preparing || !this.#host.accepting()) return;
-    const session = this.#host.session();
-    const due = assignment.deliveries.filter(
-      ({ id }) => !this.#ended.includes(id) && !this.#run?.deliveries.includes(id),
-    );
-    const [first] = due;
-    if (!first) return;
-    const unread = due.find(({ id, files }) => files.length > 0 && !this.#contents.has(id));
-    if (unread) {
-      this.#prepare(this.#readAttachments(unread));
-      return;
-    }
-    const here = assignment.transcript === this.#host.transcript();
-    if (this.#run) {
-      // Steers that follow a message which is still waiting for its own turn belong to that turn.
-      if (here && session.isStreaming && due.every(({ steer }) => steer)) this.#join(this.#run, due);
-    } else if (!session.isIdle) {
-      // Pi has no event for the end of some things, such as a branch summary.
-      this.#prepare(new Promise((resolve) => setTimeout(resolve, 100)));
-    } else if (here) {
-      this.#begin(first, due.slice(1));
-    } else if (first.fresh) {
-      this.#prepare(this.#host.switchTo(assignment.transcript));
-    }
+    const [first, ...others] = this.#due();
+    const unloaded = this.#due().find((delivery) => this.#contents.needsLoading(delivery));
+    if (unloaded) this.#prepare(this.#contents.load(unloaded));
+    else if (this.#run || (!first && this.#tidied)) return;
+    // Pi has no event for the end of some things, such as a branch summary.
+    else if (!this.#host.session().isIdle) this.#prepare(pause(100));
+    else if (assignment.transcript !== this.#host.transcript()) {
+      if (first?.fresh) this.#prepare(this.#host.switchTo(assignment.transcript));
+    } else if (!this.#tidied) this.#tidy();
+    else if (first) this.#begin(first, others);
   }
 
   /** Pi has started a run, perhaps for a prompt typed in the pane. */
   runStarted(): void {
+    this.#tidied = true;
     this.#run ??= { turn: randomUUID(), deliveries: [], offset: this.#branch().length };
-    this.advance();
+    this.steer();
+  }
+
+  /** Call it just before Pi looks for steers. Until then they stay with us, where they can still be cancelled. */
+  steer(): void {
+    const [run, due] = [this.#run, this.#due()];
+    // Steers that follow a message which is still waiting for its own turn belong to that turn.
+    if (!run || this.#assignment?.transcript !== this.#host.transcript() || !due.every(({ steer }) => steer)) return;
+    for (const steer of due) {
+      if (this.#contents.needsLoading(steer)) return;
+      const content = this.#contentOf(steer);
+      if (content instanceof Failure) {
+        this.#report(steer.id, steer.id, { state: "failed", error: content.message });
+      } else if (!findDelivery(this.#branch(), steer.id)) {
+        run.deliveries.push(steer.id);
+        void this.#send(Entry.mail, content, { deliveries: [steer.id], joins: true }, { deliverAs: "steer" });
+      }
+    }
   }
 
   runSettled(aborted: boolean, cause?: string): void {
     const run = this.#run;
     if (!run) return;
     this.#run = undefined;
-    const branch = this.#branch();
+    const [session, branch] = [this.#host.session(), this.#branch()];
     const whole = readTurn(branch.slice(run.offset));
-    const unanswered: Outcome = aborted
-      ? { state: "cancelled", error: "The turn was interrupted." }
-      : { state: "failed", error: cause ?? whole.error ?? "The turn ended without a reply." };
+    const unanswered = aborted
+      ? ({ state: "cancelled", error: "The turn was interrupted." } as const)
+      : ({ state: "failed", error: cause ?? whole.error ?? "The turn ended without a reply." } as const);
     for (const id of run.deliveries) {
       const found = findDelivery(branch, id);
-      // Pi drops a steer that it has not reached. It stays due, and must not linger in Pi's queue as well.
-      if (!found && id !== run.turn) this.#host.session().agent.clearSteeringQueue();
-      else if (found?.outcome) this.#report(run.turn, id, found.outcome);
-      else this.#endUnanswered(run.turn, id, unanswered);
+      if (!found && id !== run.turn) {
+        // Pi drops a steer that it has not reached. It stays due, and must not linger in Pi's queue as well.
+        session.agent.clearSteeringQueue();
+        continue;
+      }
+      if (!found?.outcome) recordEnding(session, id, unanswered);
+      this.#report(run.turn, id, found?.outcome ?? unanswered);
     }
+    if (!whole.outcome && unfinishedTurn(this.#branch())) recordTypedEnding(session, unanswered);
     if (run.deliveries.length === 0) {
       this.#host.ended({ turn: run.turn, delivery: null, outcome: whole.outcome ?? unanswered });
     }
   }
 
+  /** Takes up a turn that a crash left unfinished, unless `#begin` will, because its message is still assigned. */
+  #tidy(): void {
+    this.#tidied = true;
+    const session = this.#host.session();
+    const left = unfinishedTurn(this.#branch());
+    const assigned = left?.deliveries.find((id) => this.#due().some((delivery) => delivery.id === id));
+    const turn = assigned ?? randomUUID();
+    if (!left) this.advance();
+    else if (assigned) this.#prepare(this.#host.closeToolCalls(turn));
+    else if (!left.typed) {
+      for (const id of left.deliveries) recordEnding(session, id, { state: "cancelled", error: "It was cancelled." });
+      this.advance();
+    } else if (left.resumes >= MOST_RESUMES) {
+      const outcome = { state: "failed", error: "The lane kept dying in this turn." } as const;
+      recordTypedEnding(session, outcome);
+      this.#host.ended({ turn, delivery: null, outcome });
+      this.advance();
+    } else {
+      const resume = () =>
+        this.#run ?? this.#start({ turn, deliveries: [], offset: left.offset }, Entry.resume, RESUME_PROMPT);
+      this.#prepare(this.#host.closeToolCalls(turn).then(resume));
+    }
+  }
+
   #begin(delivery: Delivery, steers: Delivery[]): void {
     const { id, giveUp } = delivery;
-    const found = findDelivery(this.#branch(), id);
-    const refusal = giveUp ?? (found ? undefined : this.#refusal(delivery));
+    const branch = this.#branch();
+    const found = findDelivery(branch, id);
+    const content = giveUp ? new Failure(giveUp) : found ? RESUME_PROMPT : this.#contentOf(delivery);
     if (found?.outcome) {
       this.#report(id, id, found.outcome);
-    } else if (refusal) {
-      if (found?.begun) void this.#send(Entry.abandoned, ABANDONED_NOTE, { deliveries: [id] }, {});
-      this.#endUnanswered(id, id, { state: "failed", error: refusal });
-    } else if (!found) {
-      this.#start(Entry.mail, this.#content(delivery), [id]);
-    } else if (this.#repaired !== id) {
-      this.#repaired = id;
-      this.#prepare(this.#host.closeToolCalls(id));
+    } else if (content instanceof Failure) {
+      const outcome = { state: "failed", error: content.message } as const;
+      recordEnding(this.#host.session(), id, outcome);
+      this.#report(id, id, outcome);
+    } else if (found) {
+      const seen = steers.map((steer) => steer.id).filter((steer) => findDelivery(branch, steer));
+      this.#start({ turn: id, deliveries: [id, ...seen], offset: indexOfDelivery(branch, id) }, Entry.resume, content);
     } else {
-      const seen = steers.map((steer) => steer.id).filter((steer) => findDelivery(this.#branch(), steer));
-      this.#start(Entry.resume, RESUME_PROMPT, [id, ...seen]);
+      this.#start({ turn: id, deliveries: [id], offset: branch.length }, Entry.mail, content);
     }
     this.advance();
   }
 
-  #start(type: string, content: Content, deliveries: [string, ...string[]]): void {
-    const run = { turn: deliveries[0], deliveries, offset: this.#branch().length };
+  #start(run: Run, type: string, content: Content): void {
     this.#run = run;
-    this.#send(type, content, { deliveries: [...deliveries] }, { triggerTurn: true }).catch((error: unknown) => {
+    this.#send(type, content, { deliveries: [...run.deliveries] }, { triggerTurn: true }).catch((error: unknown) => {
       // A run that fails while it is being prepared never settles.
       if (this.#run !== run) return;
       this.runSettled(false, messageOf(error));
@@ -177,36 +198,9 @@ export class Turns {
     });
   }
 
-  #join(run: Run, steers: Delivery[]): void {
-    for (const steer of steers) {
-      const { id } = steer;
-      const refusal = this.#refusal(steer);
-      if (refusal) {
-        this.#report(id, id, { state: "failed", error: refusal });
-      } else if (!findDelivery(this.#branch(), id)) {
-        run.deliveries.push(id);
-        void this.#send(Entry.mail, this.#content(steer), { deliveries: [id], joins: true }, { deliverAs: "steer" });
-      }
-    }
-  }
-
-  #endUnanswered(turn: string, id: string, outcome: Outcome): void {
-    const session = this.#host.session();
-    const found = findDelivery(this.#branch(), id);
-    if (found) {
-      if (outcome.state === "failed" && !found.begun) {
-        // The text itself may be what the provider refuses, and it would fail every later turn too.
-        for (const entry of promptsFor(this.#branch(), id)) session.sessionManager.appendContextEdit(entry, null);
-        session.refreshContext();
-      }
-      session.sessionManager.appendCustomEntry(Entry.ended, { deliveries: [id], outcome } satisfies EntryDetails);
-    }
-    this.#report(turn, id, outcome);
-  }
-
   #report(turn: string, id: string, outcome: Outcome): void {
     this.#ended = [id, ...this.#ended.slice(0, REMEMBERED_ENDINGS + (this.#assignment?.deliveries.length ?? 0))];
-    this.#contents.delete(id);
+    this.#contents.forget(id);
     this.#host.ended({ turn, delivery: id, outcome });
   }
 
@@ -229,20 +223,13 @@ export class Turns {
     return this.#host.session().sendCustomMessage({ customType, content, display, details }, options);
   }
 
-  async #readAttachments(delivery: Delivery): Promise<void> {
-    this.#contents.set(delivery.id, await this.#host.contentOf(delivery).catch((error) => new Error(messageOf(error))));
+  #due(): Delivery[] {
+    const taken = (id: string) => this.#ended.includes(id) || this.#run?.deliveries.includes(id);
+    return this.#assignment?.deliveries.filter(({ id }) => !taken(id)) ?? [];
   }
 
-  #content({ id, text }: Delivery): Content {
-    const content = this.#contents.get(id);
-    return content === undefined || content instanceof Error ? text : content;
-  }
-
-  #refusal({ id, text }: Delivery): string | undefined {
-    const content = this.#contents.get(id);
-    if (content instanceof Error) return content.message;
-    const window = this.#host.session().model?.contextWindow;
-    return window ? tooLargeFor(window, text) : undefined;
+  #contentOf(delivery: Delivery): Content | Failure {
+    return this.#contents.of(delivery, this.#host.session().model?.contextWindow);
   }
 
   #branch() {

@@ -12,7 +12,7 @@ import { nextMidnight } from "../../../../system/calendar.ts";
 import { messageOf } from "../../../../system/failure.ts";
 import type { Link } from "../../../link.ts";
 import type { PiSettings } from "../../settings.ts";
-import type { TurnFacts } from "../transcript.ts";
+import type { TurnFacts } from "../turn-facts.ts";
 import { attempt, LONGEST_TIMER_MS, type ModelRequest } from "./attempt.ts";
 import { NO_USAGE, ResponseCache } from "./cache.ts";
 import { type LaneModels, modelName, noPrice, type Target } from "./models.ts";

@@ -1,6 +1,6 @@
 import { Cooldowns } from "../../../../policy/fallback.ts";
 import { tierFor } from "../../../../policy/tiers.ts";
-import type { TurnFacts } from "../transcript.ts";
+import type { TurnFacts } from "../turn-facts.ts";
 import { isPriced, type LaneModels, modelName, type Target } from "./models.ts";
 
 /** Which models a request may go to, and in what order. */

@@ -4,6 +4,7 @@ import type { ToolDescription } from "../../../../protocol/lane-methods.ts";
 import { messageOf } from "../../../../system/failure.ts";
 import type { Link } from "../../../link.ts";
 import { openToolCalls } from "../transcript.ts";
+import { syncTranscript } from "../transcript-file.ts";
 
 const CUT_OFF =
   "This call was cut off when your process was interrupted. It may have run in part or in full: check before you repeat it.";
@@ -73,6 +74,7 @@ export class FleetTools {
 
   /** Some servers number their tool calls from 0 in each response, so the key names the response too. */
   async #call(turn: string, entryId: string | undefined, call: Omit<ToolCall, "type">): Promise<string> {
+    syncTranscript(this.#host.session().sessionFile);
     const key = `${this.#host.session().sessionId}/${entryId}/${call.id}`;
     return String(await this.#link.request("lane.tool", { turn, key, name: call.name, args: call.arguments }));
   }
