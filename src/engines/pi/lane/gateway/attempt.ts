@@ -11,14 +11,17 @@ import { blamesRequest } from "../../../../policy/fallback.ts";
 import { type ModelFault, retryTime, statusMayPass } from "../../../../policy/outage.ts";
 import { excerpt } from "../../../../system/text.ts";
 import { modelName, type Target } from "./models.ts";
+import { LONGEST_TIMER_MS } from "./waiting.ts";
 
-/** The longest delay that a timer takes. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Shorter keys are stand-ins for servers that want none, and would blank out ordinary words. */
 const SHORTEST_SECRET = 8;
 
 export interface ModelRequest {
   send: ModelRuntime["streamSimple"];
+  /** The session's model, which Pi takes the request to be for. */
+  selected: Target["model"];
+  /** The key that Pi finds for a target that has none of its own. */
+  keyOf(model: Target["model"]): Promise<string | undefined>;
   context: { messages: Message[] };
   options: ModelsSimpleStreamOptions;
   stallTimeoutMs: number;
@@ -57,7 +60,8 @@ export async function attempt(
 
   const raw = message.errorMessage ?? "the request failed";
   // Providers quote a key that they reject.
-  const said = apiKey && apiKey.length >= SHORTEST_SECRET ? raw.replaceAll(apiKey, "***") : raw;
+  const key = apiKey ?? (await request.keyOf(model).catch(() => undefined));
+  const said = key && key.length >= SHORTEST_SECRET ? raw.replaceAll(key, "***") : raw;
   message.errorMessage = said;
   const cause = excerpt(plainWords(said), 500);
   const fault = { model: modelName(model), cause, passing: isRetryableAssistantError(message) };

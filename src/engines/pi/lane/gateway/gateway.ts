@@ -1,5 +1,3 @@
-import { randomUUID } from "node:crypto";
-import { setTimeout as pause } from "node:timers/promises";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { createAssistantMessageEventStream } from "@earendil-works/pi-ai/utils/event-stream";
@@ -7,30 +5,23 @@ import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { describeFaults, type ModelFault, nextTry } from "../../../../policy/outage.ts";
-import type { Activity } from "../../../../protocol/lane-methods.ts";
-import { nextMidnight } from "../../../../system/calendar.ts";
 import { messageOf } from "../../../../system/failure.ts";
 import type { Link } from "../../../link.ts";
 import type { PiSettings } from "../../settings.ts";
 import type { TurnFacts } from "../transcript.ts";
-import { attempt, LONGEST_TIMER_MS, type ModelRequest } from "./attempt.ts";
+import { attempt, type ModelRequest } from "./attempt.ts";
 import { NO_USAGE, ResponseCache } from "./cache.ts";
+import { Meter, type MeterHost } from "./meter.ts";
 import { type LaneModels, modelName, noPrice, type Target } from "./models.ts";
 import { Router } from "./route.ts";
 import { asLastReply, asLastRound, withReflection } from "./shaping.ts";
+import { Waiting } from "./waiting.ts";
 
 const VIRTUAL_API = "pi-virtual";
-/** A timer stands still while the machine sleeps, so the wait for a new day is taken in pieces. */
-const BUDGET_RECHECK_MS = 60_000;
 
-interface GatewayHost {
+interface GatewayHost extends MeterHost {
   /** The running turn, if the request with this session id belongs to it and is not, say, a summary. */
   turn(sessionId: string | undefined): TurnFacts | undefined;
-  /** Whether a daily budget applies. */
-  capped(): boolean;
-  show(change: Partial<Activity>): void;
-  /** Nobody is there to wait out an outage or a spent budget. */
-  impatient: boolean;
 }
 
 /**
@@ -42,14 +33,15 @@ export class Gateway {
   readonly #link: Link<unknown>;
   readonly #host: GatewayHost;
   readonly #cache: ResponseCache | undefined;
-  readonly #usage = { process: randomUUID(), seq: 0 };
+  readonly #meter: Meter;
+  readonly #waiting = new Waiting();
   #router!: Router;
-  #waiting = new AbortController();
 
   constructor(settings: PiSettings, link: Link<unknown>, host: GatewayHost) {
     this.#settings = settings;
     this.#link = link;
     this.#host = host;
+    this.#meter = new Meter(link, host, this.#waiting);
     this.#cache = settings.caching ? new ResponseCache(link, settings.extensions) : undefined;
   }
 
@@ -63,6 +55,8 @@ export class Gateway {
       let started = false;
       const request: ModelRequest = {
         send,
+        selected: model,
+        keyOf: async (asked) => (await runtime.getAuth(asked))?.auth.apiKey,
         context: normalizeContext(context),
         // Compaction resolves credentials ahead, and the request may go to another provider than they are for.
         options: options.apiKey ? { ...options, headers: undefined, env: undefined } : options,
@@ -73,7 +67,7 @@ export class Gateway {
           started = true;
         },
       };
-      const answer = this.#answer(request, model).catch((error) => unanswered(model, "error", messageOf(error)));
+      const answer = this.#answer(request).catch((error) => unanswered(model, "error", messageOf(error)));
       void answer.then((message) => {
         const { stopReason: reason } = message;
         if (reason === "error" || reason === "aborted") stream.push({ type: "error", reason, error: message });
@@ -85,14 +79,13 @@ export class Gateway {
   }
 
   retryNow(): void {
-    this.#waiting.abort();
-    this.#waiting = new AbortController();
+    this.#waiting.wake();
   }
 
-  async #answer(asked: ModelRequest, selected: Target["model"]): Promise<AssistantMessage> {
+  async #answer(asked: ModelRequest): Promise<AssistantMessage> {
     const { enableSelfCorrection, maxToolIterations, temperature } = this.#settings;
     const turn = this.#host.turn(asked.options.sessionId);
-    const targets = this.#router.targets(selected, turn);
+    const targets = this.#router.targets(asked.selected, turn);
     if (!turn) return this.#insist(asked, targets, undefined);
     const lastRound = turn.rounds >= maxToolIterations;
     const reflecting = enableSelfCorrection ? withReflection(asked.context.messages) : asked.context.messages;
@@ -123,7 +116,7 @@ export class Gateway {
         return unanswered(model, "error", waited ? `${cause} (still, after outageTimeout)` : cause);
       }
       this.#host.show({ outage: { until, cause } });
-      await this.#wait(until - Date.now(), signal);
+      await this.#waiting.prepare(signal)(until - Date.now());
       this.#host.show({ outage: null });
       if (signal?.aborted) return unanswered(model, "aborted");
     }
@@ -135,8 +128,7 @@ export class Gateway {
     const faults: ModelFault[] = [];
     const ordered = cooldowns.order(targets, Date.now());
     for (const target of ordered) {
-      const first = target === targets[0];
-      const unfit = this.#unfit(request, target, turn, first);
+      const unfit = this.#unfit(request, target, turn);
       if (unfit) {
         faults.push({ model: modelName(target.model), cause: unfit, passing: false });
         continue;
@@ -150,8 +142,8 @@ export class Gateway {
         return message;
       }
       const overflow = isContextOverflow(message);
-      // Pi cures an overflow by compacting, and knows it by the provider's own words.
-      if (overflow && faults.length === 0) return { ...message, errorMessage: fault.cause };
+      // Pi cures an overflow by compacting, knows it by the provider's own words, and does so only for its model.
+      if (overflow && isSelected(request, target)) return { ...message, errorMessage: fault.cause };
       faults.push(fault);
       if (overflow) continue;
       if (fault.final) return unanswered(target.model, "error", describeFaults(faults));
@@ -161,13 +153,13 @@ export class Gateway {
   }
 
   /** Why a request is not even sent to a target. */
-  #unfit({ context }: ModelRequest, target: Target, turn: TurnFacts | undefined, first: boolean): string | undefined {
+  #unfit(request: ModelRequest, target: Target, turn: TurnFacts | undefined): string | undefined {
     if (this.#settings.needsPrices && !target.priced) return noPrice(target.model);
     if (turn?.images === "attached" && !target.model.input.includes("image") && !target.mayTakeImages) {
       return "it takes no images; set imageModel";
     }
-    // A first choice that is too full is sent the request anyway: its refusal is what makes Pi compact.
-    const tokens = first ? 0 : estimateContextTokens(context.messages).tokens;
+    // The session's model is sent even a request that is too large: its refusal is what makes Pi compact.
+    const tokens = isSelected(request, target) ? 0 : estimateContextTokens(request.context.messages).tokens;
     return tokens > target.model.contextWindow
       ? `the conversation, about ${tokens} tokens, is over its context`
       : undefined;
@@ -186,45 +178,21 @@ export class Gateway {
     const key = cacheable ? this.#cache?.keyOf(request, target) : undefined;
     const cached = key && (await this.#cache?.get(key));
     if (cached) return { message: cached };
-    const refusal = await this.#budget(request.options.signal);
+    const refusal = await this.#meter.permit(request.options.signal);
     if (request.options.signal?.aborted) return { message: unanswered(target.model, "aborted") };
     if (refusal) return { message: unanswered(target.model, "error", `No model was called, since ${refusal}.`) };
     const result = await attempt(request, target);
-    const { input, cacheRead, cacheWrite, output, cost } = result.message.usage;
-    if (input + cacheRead + cacheWrite + output > 0) {
-      this.#usage.seq++;
-      const tokens = { input: input + cacheRead + cacheWrite, output, cost: target.priced ? cost.total : null };
-      void this.#link.request("lane.usage", { ...this.#usage, model: modelName(target.model), ...tokens });
-    }
+    this.#meter.record(target, request.context.messages, result.message);
     if (key) this.#cache?.put(key, result.message);
     return result;
-  }
-
-  /** Waits until a model may be called. The question follows this lane's usage through the outbox, so none is missed. */
-  async #budget(signal: AbortSignal | undefined): Promise<string | undefined> {
-    let spent: string | null = null;
-    while (this.#host.capped() && !signal?.aborted) {
-      const woken = this.#waiting.signal;
-      const answer = (await this.#link.request("lane.permit", {}, signal).catch(() => null)) as string | null;
-      if (answer === null) break;
-      if (this.#host.impatient) return answer;
-      spent = answer;
-      this.#host.show({ overBudget: spent });
-      if (!woken.aborted) await this.#wait(Math.min(nextMidnight(new Date()) - Date.now(), BUDGET_RECHECK_MS), signal);
-    }
-    if (spent) this.#host.show({ overBudget: null });
-    return undefined;
-  }
-
-  async #wait(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
-    const woken = AbortSignal.any([this.#waiting.signal, ...(signal ? [signal] : [])]);
-    await pause(Math.min(milliseconds, LONGEST_TIMER_MS), undefined, { signal: woken }).catch(() => {});
   }
 
   #note(detail: string): void {
     void this.#link.request("lane.note", { type: "model", detail });
   }
 }
+
+const isSelected = ({ selected }: ModelRequest, { model }: Target): boolean => modelName(model) === modelName(selected);
 
 const unanswered = (
   { api, provider, id }: Target["model"],

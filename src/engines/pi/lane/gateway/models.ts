@@ -8,6 +8,7 @@ import type { Pi } from "../pi.ts";
 import { DEMO_PROVIDER, demoProvider } from "./demo.ts";
 
 const CHAT_COMPLETIONS = "openai-completions";
+const MESSAGES = "anthropic-messages";
 /** Pi's clients refuse to run with no key at all, even against a server that wants none. */
 const NO_KEY = "none";
 const UNKNOWN_WINDOW = 128_000;
@@ -91,7 +92,9 @@ async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: bool
   const { provider, id, apiBase } = endpoint;
   if (provider === DEMO_PROVIDER && !apiBase) runtime.registerNativeProvider(demoProvider());
   const known = runtime.getModel(provider, id);
-  const sibling = known ?? runtime.getModels(provider)[0];
+  const siblings = runtime.getModels(provider);
+  // A provider with several APIs, such as OpenRouter, serves every model over chat completions.
+  const sibling = known ?? siblings.find(({ api }) => api === CHAT_COMPLETIONS) ?? siblings[0];
   const baseUrl = apiBase ?? sibling?.baseUrl;
   if (baseUrl === undefined || (provider === DEMO_PROVIDER && !apiBase && !known)) {
     const names = runtime.getProviders().map((candidate) => candidate.id);
@@ -100,6 +103,7 @@ async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: bool
     throw new Failure(`Unknown model "${provider}/${id}". ${hint} providers.${provider}.apiBase in .pi/claw.jsonc.`);
   }
   const compatible = !sibling || (apiBase !== undefined && (provider === "openai" || provider === "local"));
+  const api = compatible ? CHAT_COMPLETIONS : sibling.api;
   const model: Model<Api> = {
     reasoning: thinks,
     contextWindow: UNKNOWN_WINDOW,
@@ -111,8 +115,9 @@ async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: bool
     ...known,
     id,
     provider,
-    baseUrl,
-    api: compatible ? CHAT_COMPLETIONS : sibling.api,
+    // People write an address with its /v1, and Anthropic's client adds its own.
+    baseUrl: api === MESSAGES ? baseUrl.replace(/\/v1\/?$/, "") : baseUrl,
+    api,
     ...(compatible && known?.api !== CHAT_COMPLETIONS && { compat: undefined }),
     ...(endpoint.contextWindow && { contextWindow: endpoint.contextWindow }),
     ...(endpoint.images !== undefined && { input: endpoint.images ? ["text", "image"] : ["text"] }),
