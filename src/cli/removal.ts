@@ -1,8 +1,8 @@
 // What `wipe` and `clean` share: listing what goes, asking, and deleting only what is ours.
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { badInput, Failure } from "../system/failure.ts";
-import { lastStateFolder, stateFiles } from "../system/state-files.ts";
+import { lastStateFolder, SESSIONS, stateFiles } from "../system/state-files.ts";
 import { plural } from "../system/text.ts";
 import { say } from "./output.ts";
 import { canAsk, confirm } from "./terminal.ts";
@@ -15,10 +15,11 @@ export interface RemovalOptions {
 /** Paths from the project root, with a folder's many transcripts as one line. */
 export function describePaths(root: string, paths: string[]): string[] {
   const shown = paths.map((path) => (path.startsWith(`${root}/`) ? relative(root, path) : path));
-  const transcripts = shown.filter((path) => path.endsWith(".jsonl")).map(dirname);
+  const isTranscript = (path: string) => path.endsWith(".jsonl") && basename(dirname(path)) === SESSIONS;
+  const transcripts = shown.filter(isTranscript).map(dirname);
   const count = (folder: string) => transcripts.filter((other) => other === folder).length;
   return [
-    ...shown.filter((path) => !path.endsWith(".jsonl")),
+    ...shown.filter((path) => !isTranscript(path)),
     ...[...new Set(transcripts)].map((folder) => `${folder}: ${plural(count(folder), "conversation")}`),
   ];
 }

@@ -10,7 +10,7 @@ export const hasCap = (budgets: Budgets): boolean =>
 function overrun(whose: string, cap: Budget, spent: Budget): string | undefined {
   if (spent.tokens >= cap.tokens) return `${whose} maxDailyTokens of ${cap.tokens} is spent (${spent.tokens} today)`;
   if (spent.dollars < cap.dollars) return undefined;
-  return `${whose} maxDailyCost of $${cap.dollars} is spent ($${spent.dollars.toFixed(2)} today)`;
+  return `${whose} maxDailyCost of $${cap.dollars} is spent ($${spent.dollars.toFixed(spent.dollars < 1 ? 4 : 2)} today)`;
 }
 
 /** Which daily budget forbids another model call, if one does. */
