@@ -3,6 +3,7 @@ import type { AssistantMessage, Message } from "@earendil-works/pi-ai";
 import type { Link } from "../../../link.ts";
 import type { ModelRequest } from "./attempt.ts";
 import { modelName, type Target } from "./models.ts";
+import { isText } from "./shaping.ts";
 
 export const NO_USAGE: AssistantMessage["usage"] = {
   input: 0,
@@ -48,7 +49,7 @@ export class ResponseCache {
   /** A tool call is an action, and must come from the model each time. */
   put(key: string, message: AssistantMessage): void {
     const { stopReason, content } = message;
-    const complete = stopReason === "stop" && content.some((part) => part.type === "text" && part.text.trim() !== "");
+    const complete = stopReason === "stop" && content.some(isText);
     if (!complete || content.some(({ type }) => type === "toolCall")) return;
     void this.#link.request("lane.cache", { key, response: JSON.stringify(message) });
   }

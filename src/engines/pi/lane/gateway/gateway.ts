@@ -14,7 +14,7 @@ import { NO_USAGE, ResponseCache } from "./cache.ts";
 import { Meter, type MeterHost } from "./meter.ts";
 import { type LaneModels, modelName, noPrice, type Target } from "./models.ts";
 import { Router } from "./route.ts";
-import { asLastReply, asLastRound, withReflection } from "./shaping.ts";
+import { asLastReply, asLastRound, isText, withReflection } from "./shaping.ts";
 import { Waiting } from "./waiting.ts";
 
 const VIRTUAL_API = "pi-virtual";
@@ -133,7 +133,7 @@ export class Gateway {
         faults.push({ model: modelName(target.model), cause: unfit, passing: false });
         continue;
       }
-      const { message, fault } = await this.#ask(request, this.#fitted(target, turn), turn !== undefined);
+      const { message, fault } = await this.#ask(request, this.#fitted(target, turn), turn);
       if (!fault) {
         if (message.stopReason === "error" || message.stopReason === "aborted") return message;
         cooldowns.succeeded(target);
@@ -174,8 +174,8 @@ export class Gateway {
   }
 
   /** One target's answer: from the cache, or from the model once the budget allows. */
-  async #ask(request: ModelRequest, target: Target, cacheable: boolean): ReturnType<typeof attempt> {
-    const key = cacheable ? this.#cache?.keyOf(request, target) : undefined;
+  async #ask(request: ModelRequest, target: Target, turn: TurnFacts | undefined): ReturnType<typeof attempt> {
+    const key = turn && this.#cache?.keyOf(request, target);
     const cached = key && (await this.#cache?.get(key));
     if (cached) return { message: cached };
     const refusal = await this.#meter.permit(request.options.signal);
@@ -183,6 +183,10 @@ export class Gateway {
     if (refusal) return { message: unanswered(target.model, "error", `No model was called, since ${refusal}.`) };
     const result = await attempt(request, target);
     this.#meter.record(target, request.context.messages, result.message);
+    // After a tool round a model may have nothing to add. Before any, saying nothing is no answer.
+    if (turn?.rounds === 0 && isEmpty(result.message)) {
+      return { ...result, fault: { model: modelName(target.model), cause: "its reply was empty", passing: false } };
+    }
     if (key) this.#cache?.put(key, result.message);
     return result;
   }
@@ -193,6 +197,9 @@ export class Gateway {
 }
 
 const isSelected = ({ selected }: ModelRequest, { model }: Target): boolean => modelName(model) === modelName(selected);
+
+const isEmpty = ({ stopReason, content }: AssistantMessage): boolean =>
+  stopReason === "stop" && !content.some((part) => part.type === "toolCall" || isText(part));
 
 const unanswered = (
   { api, provider, id }: Target["model"],

@@ -42,6 +42,13 @@ export const isPriced = ({ provider, cost }: Model<Api>): boolean =>
 export const noPrice = (model: Model<Api>): string =>
   `maxDailyCost needs the price of ${modelName(model)}, which is not known. Give it a \`cost\` in modelList.`;
 
+/** Anthropic's models take a temperature only while they don't think, and some take none at all. */
+function thinksOrTakesTemperature(model: Model<Api>): boolean {
+  if (model.api !== MESSAGES || !model.reasoning) return false;
+  const { compat } = model as Model<typeof MESSAGES>;
+  return compat?.supportsTemperature !== false && !compat?.supportsMidConvoEffort;
+}
+
 const noKey = (provider: string): Failure =>
   new Failure(
     `No key for ${provider}. Set providers.${provider}.apiKey in .pi/claw.jsonc, ` +
@@ -78,6 +85,10 @@ export async function chooseModels(pi: Pi, runtime: ModelRuntime, settings: PiSe
   }
 
   const primary = settings.model.kind === "default" ? [] : await resolve(settings.model);
+  // A temperature that the manifest asks for outranks a thinking level that Pi only defaults to.
+  if (settings.temperature !== undefined && primary.some(({ model }) => thinksOrTakesTemperature(model))) {
+    thinking ??= "off";
+  }
   const fallbacks = await Promise.all(settings.modelFallbacks.map(resolve));
   const images = await Promise.all(settings.imageModels.map(resolve));
   const tiers = await Promise.all(

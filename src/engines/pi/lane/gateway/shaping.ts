@@ -7,6 +7,10 @@ const LAST_ROUND =
   "You have used all the tool rounds that this turn allows, and no tool is available now. " +
   "Say how far you got and what is left to do.";
 
+/** Whether a part of a response says anything. */
+export const isText = (part: AssistantMessage["content"][number]): boolean =>
+  part.type === "text" && part.text.trim() !== "";
+
 /** Every failure gets the same note each time, so the start of the request stays as the provider has cached it. */
 export const withReflection = (messages: Message[]): Message[] =>
   messages.map((message) =>
@@ -26,7 +30,7 @@ export const asLastRound = (messages: Message[]): Message[] => [
 /** Some models call a tool even when none is on offer. The turn ends all the same. */
 export function asLastReply(message: AssistantMessage): AssistantMessage {
   const content = message.content.filter((part) => part.type !== "toolCall");
-  if (!content.some((part) => part.type === "text" && part.text.trim() !== "")) {
+  if (!content.some(isText)) {
     content.push({ type: "text", text: "(Stopped at maxToolIterations, with the work unfinished.)" });
   }
   return Object.assign({ ...message, content, stopReason: "stop" as const }, { cutOffBy: "maxToolIterations" });
