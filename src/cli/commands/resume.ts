@@ -10,6 +10,10 @@ export const run: Run = ({ folder, args: [worker = ""], options }) =>
     if (workers[0]?.state === "failed") return reportStart({ workers, notices }, options.json);
     const done = [resumed && `Resumed ${worker}.`, released > 0 && `Released ${plural(released, "held message")}.`];
     if (options.json) printJson({ released, resumed });
-    else print(done.filter(Boolean).join(" ") || `${worker} has nothing that resume can release.`);
+    else
+      print(
+        done.filter(Boolean).join(" ") ||
+          `${worker} has nothing that resume can release.${workers[0]?.reason ? ` It is ${workers[0].state}: ${workers[0].reason}` : ""}`,
+      );
     return undefined;
   });

@@ -8,6 +8,7 @@ import { forgetWorker } from "../../store/store.ts";
 import { badInput, Code, Failure } from "../../system/failure.ts";
 import { identify } from "../../system/processes.ts";
 import { laneFiles } from "../../system/state-files.ts";
+import { MOST_FAILURES } from "../lane-status.ts";
 import { publishAddress } from "../place.ts";
 import { sandboxNotice } from "../sandbox-notice.ts";
 import type { Supervisor } from "../supervisor.ts";
@@ -100,7 +101,10 @@ export function lifecycleMethods(
     async resume({ worker }) {
       const { state } = fleet.standing(knownLane(fleet, worker));
       const link = fleet.links.get(worker);
-      const resumed = state === "backoff" || state === "failed" || (state === "blocked" && !link?.activity?.dialog);
+      const resumed =
+        state === "backoff" ||
+        state === "failed" ||
+        (state === "blocked" && store.lanes.get(worker).failures >= MOST_FAILURES);
       const released = await change(fleet, () => {
         fleet.unblock(worker);
         if (fleet.lane(worker).wanted === "up") fleet.start(worker);

@@ -8,6 +8,7 @@ import type { Pi } from "../pi.ts";
 import { DEMO_PROVIDER, demoProvider } from "./demo.ts";
 
 const CHAT_COMPLETIONS = "openai-completions";
+const MESSAGES = "anthropic-messages";
 /** Pi's clients refuse to run with no key at all, even against a server that wants none. */
 const NO_KEY = "none";
 const UNKNOWN_WINDOW = 128_000;
@@ -40,6 +41,13 @@ export const isPriced = ({ provider, cost }: Model<Api>): boolean =>
 
 export const noPrice = (model: Model<Api>): string =>
   `maxDailyCost needs the price of ${modelName(model)}, which is not known. Give it a \`cost\` in modelList.`;
+
+/** Anthropic's models take a temperature only while they don't think, and some take none at all. */
+function thinksOrTakesTemperature(model: Model<Api>): boolean {
+  if (model.api !== MESSAGES || !model.reasoning) return false;
+  const { compat } = model as Model<typeof MESSAGES>;
+  return compat?.supportsTemperature !== false && !compat?.supportsMidConvoEffort;
+}
 
 const noKey = (provider: string): Failure =>
   new Failure(
@@ -77,6 +85,10 @@ export async function chooseModels(pi: Pi, runtime: ModelRuntime, settings: PiSe
   }
 
   const primary = settings.model.kind === "default" ? [] : await resolve(settings.model);
+  // A temperature that the manifest asks for outranks a thinking level that Pi only defaults to.
+  if (settings.temperature !== undefined && primary.some(({ model }) => thinksOrTakesTemperature(model))) {
+    thinking ??= "off";
+  }
   const fallbacks = await Promise.all(settings.modelFallbacks.map(resolve));
   const images = await Promise.all(settings.imageModels.map(resolve));
   const tiers = await Promise.all(
@@ -91,7 +103,9 @@ async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: bool
   const { provider, id, apiBase } = endpoint;
   if (provider === DEMO_PROVIDER && !apiBase) runtime.registerNativeProvider(demoProvider());
   const known = runtime.getModel(provider, id);
-  const sibling = known ?? runtime.getModels(provider)[0];
+  const siblings = runtime.getModels(provider);
+  // A provider with several APIs, such as OpenRouter, serves every model over chat completions.
+  const sibling = known ?? siblings.find(({ api }) => api === CHAT_COMPLETIONS) ?? siblings[0];
   const baseUrl = apiBase ?? sibling?.baseUrl;
   if (baseUrl === undefined || (provider === DEMO_PROVIDER && !apiBase && !known)) {
     const names = runtime.getProviders().map((candidate) => candidate.id);
@@ -100,6 +114,7 @@ async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: bool
     throw new Failure(`Unknown model "${provider}/${id}". ${hint} providers.${provider}.apiBase in .pi/claw.jsonc.`);
   }
   const compatible = !sibling || (apiBase !== undefined && (provider === "openai" || provider === "local"));
+  const api = compatible ? CHAT_COMPLETIONS : sibling.api;
   const model: Model<Api> = {
     reasoning: thinks,
     contextWindow: UNKNOWN_WINDOW,
@@ -111,8 +126,9 @@ async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: bool
     ...known,
     id,
     provider,
-    baseUrl,
-    api: compatible ? CHAT_COMPLETIONS : sibling.api,
+    // People write an address with its /v1, and Anthropic's client adds its own.
+    baseUrl: api === MESSAGES ? baseUrl.replace(/\/v1\/?$/, "") : baseUrl,
+    api,
     ...(compatible && known?.api !== CHAT_COMPLETIONS && { compat: undefined }),
     ...(endpoint.contextWindow && { contextWindow: endpoint.contextWindow }),
     ...(endpoint.images !== undefined && { input: endpoint.images ? ["text", "image"] : ["text"] }),
