@@ -1,4 +1,6 @@
 import type { CommandSpec } from "./command.ts";
+import { memoryCommands } from "./commands/memory/table.ts";
+import { scheduleCommands } from "./commands/schedule/table.ts";
 
 const json = { "--json": "print JSON" };
 const waiting = {
@@ -23,6 +25,8 @@ const history = {
 
 /** What a name with subcommands stands for. */
 export const groups: Record<string, string> = {
+  memory: "the memory that all agents share",
+  schedule: "timed prompts",
   config: "check, show and edit the manifest",
   worker: "add or remove a worker in the manifest",
   service: "start the fleet at boot",
@@ -215,6 +219,8 @@ export const commands: CommandSpec[] = [
     example: "usage --since 7d",
     load: () => import("./commands/usage.ts"),
   },
+  ...memoryCommands,
+  ...scheduleCommands,
   {
     name: "config check",
     summary: "validate the manifest",

@@ -55,6 +55,24 @@ export const laneSettings = {
   }),
   semanticCacheTtl: setting(is.seconds(0, 366 * 24 * 3600), "How long a reply is reused.", { default: 3600 }),
   systemPromptFile: setting(is.pathFrom("the agent's folder"), "Replaces the identity text of the system prompt."),
+  tokenBudget: setting(is.limit(is.wholeNumber(1000)), "Tokens of context past which the conversation is compacted.", {
+    otherwise: "the model's window",
+  }),
+  memoryWindow: setting(
+    is.limit(is.wholeNumber(1)),
+    "Prompts and replies kept in context. Tool traffic is not counted.",
+    {
+      also: ["maxHistoryMessages"],
+      otherwise: "all",
+    },
+  ),
+  autoConsolidate: setting(
+    is.flag,
+    "Whether the conversation is compacted at twice `memoryWindow`. If not, what is older than the window is left out.",
+    { default: true },
+  ),
+  consolidationModel: setting(is.modelName, "Writes the summaries for compaction.", { otherwise: "`model`" }),
+  maxSubagentDepth: setting(is.wholeNumber(0, 8), "How deep subagents may nest. 0 allows none.", { default: 2 }),
   restrictToWorkspace: setting(is.flag, "Whether file tools and commands are confined to the agent's folder.", {
     default: true,
   }),

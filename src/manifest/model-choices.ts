@@ -14,7 +14,7 @@ export interface Catalogue extends Access {
   modelTiers: Given<typeof tierSettings>;
 }
 
-type Choices = Pick<Worker, "model" | "modelFallbacks" | "imageModels" | "tiers" | "thinking">;
+type Choices = Pick<Worker, "model" | "modelFallbacks" | "imageModels" | "tiers" | "consolidationModel" | "thinking">;
 
 const TIERS: Tier[] = ["low", "medium", "high"];
 
@@ -43,7 +43,7 @@ export function chooseModels(agent: Agent, catalogue: Catalogue, ownEnv: Map<str
     warnOfNearAlias(name, catalogue);
     return { kind: "selector", selector: name, origin };
   };
-  const listed = (key: "modelFallbacks" | "imageModel" | "imageModelFallbacks") =>
+  const listed = (key: "modelFallbacks" | "imageModel" | "imageModelFallbacks" | "consolidationModel") =>
     [all.values[key] ?? []].flat().map((name) => resolve(name, `${key} (${all.sourceOf(key)})`));
 
   const { model = modelList[0]?.modelName, provider, thinking } = all.values;
@@ -57,6 +57,7 @@ export function chooseModels(agent: Agent, catalogue: Catalogue, ownEnv: Map<str
     modelFallbacks: listed("modelFallbacks"),
     imageModels: [...listed("imageModel"), ...listed("imageModelFallbacks")],
     tiers: tiers.length > 0 ? Object.fromEntries(tiers) : undefined,
+    consolidationModel: listed("consolidationModel")[0],
     thinking: thinking ?? (name ? findTargets(name, modelList)[0]?.thinking : undefined),
   };
 }

@@ -7,7 +7,7 @@ import { resolvePath } from "./paths.ts";
 import { profileIn } from "./profiles.ts";
 import { Reader } from "./reader.ts";
 import { referencesIn } from "./references.ts";
-import { clawaSettings, fleetSettings, manifestSettings } from "./settings.ts";
+import { clawaSettings, fleetSettings, manifestSettings, memoryPassSettings } from "./settings.ts";
 import { fill, type Given, section } from "./shapes.ts";
 import type { Sources } from "./sources.ts";
 import { parseSyntax } from "./syntax.ts";
@@ -25,6 +25,7 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
   const given = ((tree && reader.read(section(manifestSettings), tree, "")) ?? {}) as Given<typeof manifestSettings>;
   const fleet = fill(fleetSettings, given.clawas);
   const clawa = fill(clawaSettings, given.clawa);
+  const memoryPass = fill(memoryPassSettings, clawa.memoryPass);
   const { defaults, profiles = new Map(), modelTiers = {} } = given.agents ?? {};
   checkWorkers(fleet, profiles, reader, findings);
   const around: Surroundings = {
@@ -32,6 +33,7 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
     providers: given.providers,
     modelList: given.modelList ?? [],
     modelTiers,
+    memoryPassPercent: memoryPass.enabled ? memoryPass.triggerPercent : undefined,
     variables: new Variables(env, sources.secrets, findings),
     findings,
   };
@@ -51,7 +53,7 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
   const agent = (own: Agent["given"]) => agentOf(own, flagsById.get(own.id), inheritance);
   const main = agent({ id: MAIN, title: clawa.mainClawName, cwd: root, autostart: false, reportMode: "off" });
   const withProfiles = () => [...profiles.keys()].map((profile) => agent({ ...main.given, profile }));
-  return { fleet, clawa, around, main, withProfiles, workers: (fleet.workers ?? []).map(agent) };
+  return { given, fleet, clawa, around, main, withProfiles, workers: (fleet.workers ?? []).map(agent) };
 }
 
 /**
@@ -64,7 +66,8 @@ export function parseManifest(
   env: Environment,
   flags: Record<string, Flags> = {},
 ): Manifest {
-  const { fleet, clawa, around, main, workers } = readManifest(root, sources, env, flags);
+  const { given, fleet, clawa, around, main, workers } = readManifest(root, sources, env, flags);
+  const remote = knowledgeRemote(given.knowledge?.remote, around);
   return {
     names: {
       human: clawa.humanName,
@@ -83,9 +86,21 @@ export function parseManifest(
     flagErrors: Object.fromEntries(
       [...workers, main].flatMap(({ given, flagError }) => (flagError ? [[given.id, flagError]] : [])),
     ),
+    bootstrapped: given.bootstrapped ?? true,
+    baseDir: around.absolute(fleet.baseDir),
+    ...(remote && { knowledgeRemote: remote }),
     keyVariables: [...(around.providers?.values() ?? []), ...around.modelList].flatMap(({ apiKey = "" }) =>
       referencesIn(apiKey),
     ),
     notices: around.findings.notices(),
   };
+}
+
+/** A URL, `host:path`, or a path from the project root. One whose variable is unset turns syncing off, with a notice. */
+function knowledgeRemote(template: string | undefined, { variables, findings, absolute }: Surroundings) {
+  const result = template === undefined ? undefined : variables.expand(template);
+  if (!result) return undefined;
+  if ("value" in result) return /^[^/]+:/.test(result.value) ? result.value : absolute(result.value);
+  findings.generalNotice(`knowledge.remote needs ${result.unset.join(" and ")} to be set, so memories are not synced`);
+  return undefined;
 }

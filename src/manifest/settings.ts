@@ -60,6 +60,13 @@ export const fleetSettings = {
   workers: setting(list(section(workerSettings)), "The agents. Each also takes the agent settings."),
 };
 
+export const memoryPassSettings = {
+  enabled: setting(is.flag, "Whether an agent saves memories before its context fills.", { default: true }),
+  triggerPercent: setting(is.wholeNumber(1, 99), "How full the context, or `tokenBudget`, is by then at the latest.", {
+    default: 90,
+  }),
+};
+
 export const clawaSettings = {
   humanName: setting(is.line, "What agents call the person.", { default: "human" }),
   mainClawName: setting(is.line, "What agents call the main agent.", { default: "Clawa" }),
@@ -70,15 +77,8 @@ export const clawaSettings = {
   }),
   controlSocketDir: setting(is.folderName(), "The last folder in the socket's path.", { default: "clawas-control" }),
   memoryPass: setting(
-    section({
-      enabled: setting(is.flag, "Whether an agent saves memories before its context fills.", { default: true }),
-      triggerPercent: setting(is.wholeNumber(1, 99), "How full the context is by then.", { default: 90 }),
-    }),
-    "Checked, but without effect: there is no memory pass.",
-    {
-      notice: ({ enabled, triggerPercent }) =>
-        (enabled ?? triggerPercent !== undefined) && "has no effect: there is no memory pass",
-    },
+    section(memoryPassSettings),
+    "A hidden turn in which an agent saves what it will need after compaction.",
   ),
   compaction: ignored("Pi alone compacts"),
   contextManagement: ignored("Pi alone manages the context"),
@@ -127,9 +127,7 @@ const asInDefaults = <Name extends keyof typeof agentSettings>(name: Name) =>
 
 export const manifestSettings = {
   $schema: setting(is.line, "For editors: where the output of `orchestrator config schema` is saved."),
-  bootstrapped: setting(is.flag, "pi-clawa's mark that first-run set-up is done. `false` only gives a notice.", {
-    notice: (done) => !done && "first-run set-up is not available; workers start as they are written here",
-  }),
+  bootstrapped: setting(is.flag, "`false` asks for first-run set-up, which then sets it to `true`.", { default: true }),
   clawas: setting(section(fleetSettings), "The fleet."),
   clawa: setting(section(clawaSettings), "Names and folders."),
   agents: setting(
@@ -145,6 +143,12 @@ export const manifestSettings = {
       ),
     }),
     "What workers share.",
+  ),
+  knowledge: setting(
+    section({
+      remote: setting({ ...is.variableValue, verbatim: false }, "A git remote that the shared memory is synced with."),
+    }),
+    "The shared memory.",
   ),
   tools: setting(
     section({

@@ -8,6 +8,12 @@ export interface Manifest {
   main: Worker;
   /** What is wrong with the flags that were given, by worker. Each is that worker's `problem` too. */
   flagErrors: Record<string, string>;
+  /** False asks for first-run set-up. */
+  bootstrapped: boolean;
+  /** Absolute. The parent of the homes that we create. */
+  baseDir: string;
+  /** The git remote that memories are synced with. May hold a secret. */
+  knowledgeRemote?: string;
   /** The variables that model keys are taken from. */
   keyVariables: string[];
   /** What is accepted but has no effect, for the user to see. */
@@ -51,6 +57,12 @@ export interface Worker {
   imageModels: NamedModel[];
   /** Only if tiers are on and no flag, worker or profile names the model. A tier that is unset uses `model`. */
   tiers?: Partial<Record<Tier, NamedModel>>;
+  /** Writes the summaries when the conversation is compacted. */
+  consolidationModel?: NamedModel;
+  context: ContextSettings;
+  maxSubagentDepth: number;
+  /** Only for a subagent: the agent that spawned it, the one whose budget it spends, and how deep it is. */
+  lineage?: { parent: string; root: string; depth: number };
   thinking?: ThinkingLevel;
   temperature?: number;
   enableSelfCorrection: boolean;
@@ -76,6 +88,14 @@ export interface Worker {
   problem?: string;
 }
 
+export interface ContextSettings {
+  /** Unset if there is no memory pass. */
+  memoryPassPercent?: number;
+  tokenBudget?: number;
+  memoryWindow?: number;
+  autoConsolidate: boolean;
+}
+
 export interface PathSettings {
   restrictToWorkspace: boolean;
   allowReadOutsideWorkspace: boolean;
@@ -88,6 +108,8 @@ export interface ToolRules {
   /** Names with wildcards. None means all. */
   allowed: string[];
   denied: string[];
+  /** For a subagent: the `allowed` of each agent above it, which all hold too. */
+  inherited?: string[][];
   dryRun: boolean;
   permissionMode: "default" | "acceptEdits" | "bypassPermissions";
 }

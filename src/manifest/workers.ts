@@ -13,6 +13,7 @@ import { Needs } from "./variables.ts";
 export interface Surroundings extends Catalogue {
   /** A relative path starts at `from`, or else at the project root. */
   absolute(path: string, from?: string): string;
+  memoryPassPercent: number | undefined;
 }
 
 function expandEnv(templates: Map<string, string> | undefined, needs: Needs): Map<string, string> {
@@ -23,6 +24,8 @@ function expandEnv(templates: Map<string, string> | undefined, needs: Needs): Ma
   }
   return env;
 }
+
+const finite = (limit: number | undefined) => (limit === Infinity ? undefined : limit);
 
 const budgetOf = ({ values }: Levels): Budget => ({
   tokens: values.maxDailyTokens || Infinity,
@@ -69,6 +72,13 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
       permissionMode: values.permissionMode,
     },
     ...models,
+    context: withoutUnset({
+      memoryPassPercent: around.memoryPassPercent,
+      tokenBudget: finite(values.tokenBudget),
+      memoryWindow: finite(values.memoryWindow),
+      autoConsolidate: values.autoConsolidate,
+    }),
+    maxSubagentDepth: values.maxSubagentDepth,
     temperature: values.temperature,
     enableSelfCorrection: values.enableSelfCorrection,
     systemPromptFile: values.systemPromptFile && around.absolute(values.systemPromptFile, cwd),

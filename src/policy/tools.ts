@@ -13,9 +13,12 @@ const ALIASES = new Map([
   ["list_dir", ["ls"]],
 ]);
 
+export const SUBAGENT_TOOL = "spawn_subagent";
+
 /** `codemode` only calls other tools, and each of those calls is judged by itself. */
-const LOOKING = ["read", "grep", "find", "ls", "tool_search", "codemode"];
-const MESSAGING = ["message_clawa", "message_main_claw"];
+const LOOKING = ["read", "grep", "find", "ls", "recall", "tool_search", "codemode"];
+/** They change only the fleet's own state, and no file. */
+const MESSAGING = ["message_clawa", "message_main_claw", "remember", "schedule", SUBAGENT_TOOL];
 
 const matches = (patterns: string[], name: string): boolean =>
   patterns.flatMap((pattern) => ALIASES.get(pattern) ?? pattern).some((pattern) => picomatch.isMatch(name, pattern));

@@ -1,6 +1,8 @@
 // What a person's client may ask. The schemas check parameters in the supervisor; clients import only the types.
 import * as z from "zod";
 import type { Flags } from "../manifest/types.ts";
+import { type ScheduleResults, scheduleParams } from "./schedule-methods.ts";
+import { type MemoryResults, memoryParams } from "./memory-methods.ts";
 import type { Approval } from "./lane-methods.ts";
 
 const worker = z.string().min(1);
@@ -29,6 +31,8 @@ export const helloParams = z.object({
 });
 
 export const personParams = {
+  ...scheduleParams,
+  ...memoryParams,
   status: z.strictObject({}),
   untrusted: z.strictObject({ workers: z.array(worker).optional() }),
   up: z.strictObject({
@@ -74,7 +78,7 @@ export const personParams = {
 export type PersonMethod = keyof typeof personParams;
 export type PersonParams<M extends PersonMethod> = z.infer<(typeof personParams)[M]>;
 
-export interface PersonResults {
+export interface PersonResults extends MemoryResults, ScheduleResults {
   status: Status;
   untrusted: { worker: string; cwd: string }[];
   up: Started;

@@ -6,8 +6,8 @@ import { PAGE_ROWS, takePage } from "./paging.ts";
 export interface MessageRow {
   seq: number;
   id: string;
-  /** An `outcome` tells a lane how its own request ended. A `startup` prompt goes ahead of the queue. */
-  kind: "request" | "outcome" | "startup";
+  /** An `outcome` tells a lane how its own request ended. A `startup` prompt goes ahead of the queue. A `task` is a subagent's. */
+  kind: "request" | "outcome" | "startup" | "scheduled" | "task";
   sender: string;
   recipient: string;
   chain: string;

@@ -6,6 +6,10 @@ import { LaneRecords } from "./lane-records.ts";
 import { Messages } from "./messages.ts";
 import { Reports } from "./reports.ts";
 import { Responses } from "./responses.ts";
+import { Memories } from "./memories.ts";
+import { Schedules } from "./schedules.ts";
+import { SubagentRecords } from "./subagent-records.ts";
+import { ToolResults } from "./tool-results.ts";
 import { Usage } from "./usage.ts";
 
 export function openStore(path: string) {
@@ -17,6 +21,10 @@ export function openStore(path: string) {
     events: new Events(db, () => changes.announce(Topic.events)),
     facts: new Facts(db),
     lanes: new LaneRecords(db),
+    memories: new Memories(db),
+    schedules: new Schedules(db),
+    subagents: new SubagentRecords(db),
+    toolResults: new ToolResults(db),
     messages: new Messages(db),
     reports: new Reports(db),
     responses: new Responses(db),

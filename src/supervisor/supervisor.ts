@@ -18,6 +18,10 @@ import { LaneProcesses } from "./lane-processes.ts";
 import { ErrorLog } from "./log.ts";
 import { makeRunFolder, type Place, vacate } from "./place.ts";
 import { pathBeyond } from "./sandbox-notice.ts";
+import { bootstrapIfDue } from "./bootstrap.ts";
+import { MemoryKeeper } from "./memory/keeper.ts";
+import { Scheduler } from "./schedules/scheduler.ts";
+import { Subagents } from "./subagents.ts";
 import { serve } from "./server.ts";
 import { keepStatusLine } from "./status-line.ts";
 import { TICK_MS, Watchdog } from "./watchdog.ts";
@@ -33,6 +37,9 @@ export class Supervisor {
   readonly tmux: TmuxServer;
   readonly processes = new LaneProcesses(this);
   readonly fleet: Fleet;
+  readonly subagents: Subagents;
+  readonly memory: MemoryKeeper;
+  readonly scheduler: Scheduler;
   readonly chats = new Set<Chat>();
   #server: Server | undefined;
   #closed: Promise<void> | undefined;
@@ -53,6 +60,9 @@ export class Supervisor {
       },
     });
     this.fleet = new Fleet(this.store, this.processes, loaded.manifest);
+    this.subagents = new Subagents(this);
+    this.memory = new MemoryKeeper(this);
+    this.scheduler = new Scheduler(this);
   }
 
   /** Starting, recovering and upgrading are all this: compare what should run with what does. */
@@ -76,6 +86,7 @@ export class Supervisor {
       this.restoreSockets();
       fleet.repair();
       watchdog.tick();
+      this.scheduler.tick();
     }, TICK_MS);
     void keepStatusLine(fleet, this.tmux);
     // After the first launches, which a person is waiting for.
@@ -87,8 +98,9 @@ export class Supervisor {
     if (this.fleet.closing) return;
     const { configuration, fleet, store } = this;
     configuration.reload(env);
+    bootstrapIfDue(this);
     store.db.attempt(() => fleet.configure(configuration.manifest, (worker) => configuration.digest(worker)));
-    for (const chat of this.chats) chat.reload();
+    for (const part of [...this.chats, this.memory, this.scheduler]) part.reload();
     // Only then: a supervisor that follows a crash finds new workers by comparing the saved manifest with this copy.
     store.db.afterBatch(() => queueMicrotask(() => fleet.closing || configuration.save()));
     store.changes.announce(Topic.lanes);

@@ -3,25 +3,37 @@ import type { Worker } from "../../manifest/types.ts";
 import { spentBudget } from "../../policy/budget.ts";
 import { ruleOn } from "../../policy/tools.ts";
 import type { LaneMethod, LaneParams } from "../../protocol/lane-methods.ts";
-import { publicMessage } from "../../store/messages.ts";
 import { badInput } from "../../system/failure.ts";
 import { runTool, type ToolActions } from "../../tools/index.ts";
 import type { Supervisor } from "../supervisor.ts";
-import { MAIN } from "../wording.ts";
-import { checkFits, enabledWorker, waitingOn } from "./lookup.ts";
+import { memoryActions } from "./memory.ts";
+import { messagingActions } from "./messaging.ts";
+import { scheduleActions } from "./schedule.ts";
 
 export type LaneMethods = { [M in LaneMethod]: (params: LaneParams<M>) => unknown };
 
+/** Who makes a tool call, and in which turn. */
+export interface Caller {
+  id: string;
+  worker: Worker;
+  turn: string;
+  /** Names the tool call. */
+  key: string;
+  chain: string;
+}
+
 export function agentMethods(supervisor: Supervisor, id: string, worker: () => Worker | undefined) {
-  const { db, usage, responses, events } = supervisor.store;
+  const { db, usage, responses, events, toolResults } = supervisor.store;
   return {
     "lane.tool"({ turn, key, name, args }) {
       // The lane has asked the same rules, but not for a call that it finishes after a crash.
-      const rules = worker()?.tools;
-      const ruling = rules && ruleOn(rules, { name, args: Object(args) });
-      if (ruling?.kind === "refuse") throw badInput(ruling.text);
-      if (ruling?.kind === "pretend") return ruling.text;
-      return db.commit(() => runTool(name, args, toolActions(supervisor, id, turn, key)));
+      const agent = worker();
+      if (!agent) throw badInput(`${id} is no longer in the manifest.`);
+      const ruling = ruleOn(agent.tools, { name, args: Object(args) });
+      if (ruling.kind === "refuse") throw badInput(ruling.text);
+      if (ruling.kind === "pretend") return ruling.text;
+      const caller = { id, worker: agent, turn, key, chain: supervisor.fleet.mail.chainOf(id, turn) };
+      return db.commit(() => toolResults.once(id, key, () => runTool(name, args, toolActions(supervisor, caller))));
     },
     "lane.usage": (record) => db.commit(() => usage.add(id, record)),
     "lane.permit"() {
@@ -34,27 +46,9 @@ export function agentMethods(supervisor: Supervisor, id: string, worker: () => W
   } satisfies Partial<LaneMethods>;
 }
 
-function toolActions(supervisor: Supervisor, sender: string, turn: string, key: string): ToolActions {
-  const { fleet } = supervisor;
-  const chain = fleet.mail.chainOf(sender, turn);
-  const byName = (name: string) => {
-    const { workers } = fleet.manifest;
-    const typed = name.trim().toLowerCase();
-    return (
-      workers.find(({ id }) => id.toLowerCase() === typed) ?? workers.find(({ title }) => title.toLowerCase() === typed)
-    );
-  };
-  return {
-    isMain: (name) =>
-      !byName(name) && ["main", "main-claw", fleet.manifest.names.main.toLowerCase()].includes(name.toLowerCase()),
-    fromMain: sender === MAIN,
-    report: (text) => fleet.mail.report(sender, key, chain, text),
-    request(name, text, fresh) {
-      const worker = enabledWorker(supervisor, byName(name)?.id ?? name);
-      if (worker.id === sender) throw badInput("That is you. Do the task yourself.");
-      checkFits(fleet, worker, text);
-      const message = fleet.mail.post({ kind: "request", sender, recipient: worker.id, text, chain, key, fresh });
-      return { message: publicMessage(message), obstacle: waitingOn(fleet, message) };
-    },
-  };
-}
+const toolActions = (supervisor: Supervisor, caller: Caller): ToolActions => ({
+  ...messagingActions(supervisor, caller),
+  ...memoryActions(supervisor, caller),
+  ...scheduleActions(supervisor, caller),
+  spawn: (task, profile) => supervisor.subagents.spawn(caller, task, profile),
+});

@@ -4,6 +4,8 @@ import { approvalMethods } from "./approvals.ts";
 import { chatMethods } from "./chat.ts";
 import { lifecycleMethods } from "./lifecycle.ts";
 import { mailMethods } from "./mail.ts";
+import { memoryMethods } from "./memory.ts";
+import { scheduleMethods } from "./schedule.ts";
 import { viewMethods } from "./views.ts";
 
 export type Methods<Names extends PersonMethod> = {
@@ -15,6 +17,8 @@ export const personMethods = (supervisor: Supervisor, left: AbortSignal): Method
   ...lifecycleMethods(supervisor, left),
   ...approvalMethods(supervisor),
   ...chatMethods(supervisor),
+  ...memoryMethods(supervisor),
+  ...scheduleMethods(supervisor),
   ...mailMethods(supervisor, left),
   ...viewMethods(supervisor, left),
 });

@@ -6,6 +6,8 @@ import type { Briefing, LaneHello, LaneParams, Outcome } from "../../../protocol
 import { printable } from "../../../system/text.ts";
 import type { Link } from "../../link.ts";
 import { sessionsFolder } from "../files.ts";
+import { MainAgent } from "../main-agent/chat.ts";
+import { workspaceSection } from "../workspace-files.ts";
 import type { PiSettings } from "../settings.ts";
 import { ActivityTracker } from "./activity.ts";
 import { Contents } from "./contents.ts";
@@ -34,6 +36,7 @@ export class Lane {
   readonly #tools: FleetTools;
   readonly #turns: Turns;
   readonly #activity: ActivityTracker;
+  readonly #main: MainAgent | undefined;
   #toolbox!: Toolbox;
   #runtime!: AgentSessionRuntime;
   /** Unset while Pi replaces the session or reloads its extensions. */
@@ -51,7 +54,8 @@ export class Lane {
     this.#hello = hello;
     this.#briefing = hello.briefing;
     const session = () => this.#runtime.session;
-    const progress = { session, turn: () => this.#turns.current, closing: () => this.#closing };
+    this.#main = link.chat && !link.chat.once ? new MainAgent(link, hello.settings.root) : undefined;
+    const progress = { session, turn: () => this.#main?.turn() ?? this.#turns.current, closing: () => this.#closing };
     this.#activity = new ActivityTracker({
       ...progress,
       ui: () => this.#context?.ui,
@@ -132,6 +136,7 @@ export class Lane {
   #extend(api: ExtensionAPI): void {
     for (const tool of this.#tools.definitions()) api.registerTool(tool);
     this.#toolbox.extend(api);
+    this.#main?.extend(api);
     api.registerMarkdownTransformer(printable, { messageTypes: ["user", "assistant", "assistant-thinking", "custom"] });
     api.registerMessageRenderer(
       Entry.mail,
@@ -143,6 +148,7 @@ export class Lane {
       systemPromptOptions.customPrompt = this.#identity() ?? systemPromptOptions.customPrompt;
       const { text, openRequests } = this.#briefing;
       sections.lane = text;
+      sections.workspace = workspaceSection(this.#toolbox.confinement, this.#hello.settings.root);
       // Until a compaction the transcript shows them, and a system prompt that never changes stays cached.
       if (openRequests && this.#pi.getLatestCompactionEntry(sessionManager.getBranch())) {
         sections.open_requests = openRequests;

@@ -1,0 +1,3 @@
+export const memoryParams = {};
+
+export type MemoryResults = object;

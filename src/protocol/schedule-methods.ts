@@ -1,0 +1,3 @@
+export const scheduleParams = {};
+
+export type ScheduleResults = object;

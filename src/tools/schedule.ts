@@ -1,0 +1,5 @@
+import type { Tool } from "./tool.ts";
+
+export type ScheduleActions = object;
+
+export const scheduleTools: Tool<ScheduleActions>[] = [];
