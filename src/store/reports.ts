@@ -34,6 +34,10 @@ export class Reports {
     );
   }
 
+  chainOf(id: string): string | undefined {
+    return this.#db.get<ReportRow>("SELECT chain FROM reports WHERE id = ?", id)?.chain;
+  }
+
   latestText(worker: string): string | undefined {
     return this.#db.get<ReportRow>("SELECT text FROM reports WHERE worker = ? ORDER BY seq DESC LIMIT 1", worker)?.text;
   }
