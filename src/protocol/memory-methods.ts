@@ -1,3 +1,40 @@
-export const memoryParams = {};
+// The shared memory, as a person's client sees it.
+import * as z from "zod";
 
-export type MemoryResults = object;
+export const MEMORY_LIMITS = { textCharacters: 8000, tags: 12, tagCharacters: 48 };
+
+const id = z.string().min(1);
+const tags = z.array(z.string()).optional();
+
+export const memoryParams = {
+  "memory.add": z.strictObject({ text: z.string(), tags, id: id.optional() }),
+  "memory.search": z.strictObject({ query: z.string().optional(), tags, limit: z.int().min(1).optional() }),
+  "memory.forget": z.strictObject({ ids: z.array(id).min(1) }),
+  "memory.sync": z.strictObject({}),
+};
+
+export interface MemoryResults {
+  "memory.add": Memory;
+  "memory.search": Memory[];
+  "memory.forget": Memory[];
+  "memory.sync": Synced;
+}
+
+export interface Memory {
+  id: string;
+  text: string;
+  tags: string[];
+  /** Who changed it last, and when. */
+  author: string;
+  at: string;
+}
+
+/** Counts of memories, deleted ones included. */
+export interface Synced {
+  received: number;
+  sent: number;
+  /** The memories that now hold two texts. */
+  conflicts: string[];
+  /** Files in the remote's folder of memories that are too large, or not text. */
+  skipped: string[];
+}

@@ -1,5 +1,93 @@
+import { MEMORY_LIMITS, type Memory } from "../protocol/memory-methods.ts";
 import type { Database } from "./database.ts";
+import { searchIndex } from "./memory/search.ts";
+import { SyncRecords } from "./memory/sync-records.ts";
+import { indexWords } from "./memory/words.ts";
 
+interface MemoryRow {
+  id: string;
+  text: string;
+  tags: string;
+  author: string;
+  at: number;
+}
+
+/** `imported` is set once pi-clawa's database has been read; `commit` is the remote's, as last seen. */
+type Mark = "imported" | "commit";
+
+export interface MemoryQuery {
+  query?: string;
+  tags?: string[];
+  limit: number;
+}
+
+const fromRow = ({ id, text, tags, author, at }: MemoryRow): Memory => ({
+  id,
+  text,
+  tags: JSON.parse(tags),
+  author,
+  at: new Date(at).toISOString(),
+});
+
+/** Tags as they are stored: lower case, each once, and within the limits. */
+export function tidyTags(tags: string[]): string[] {
+  const tidy = tags.map((tag) => tag.trim().toLowerCase().slice(0, MEMORY_LIMITS.tagCharacters).trim().toWellFormed());
+  return [...new Set(tidy.filter(Boolean))].slice(0, MEMORY_LIMITS.tags);
+}
+
+/** The memory that all agents share, and its search index. Whatever changes it runs inside a write. */
 export class Memories {
-  constructor(_db: Database) {}
+  readonly sync: SyncRecords;
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.sync = new SyncRecords(db);
+  }
+
+  get(id: string): Memory | undefined {
+    const row = this.#db.get<MemoryRow>("SELECT * FROM memories WHERE id = ?", id);
+    return row && fromRow(row);
+  }
+
+  /** Adds a memory, or replaces the one with its id. */
+  put({ id, text, tags, author, at }: Memory): void {
+    this.#erase(id);
+    const sql = "INSERT INTO memories (id, text, tags, author, at) VALUES (?, ?, ?, ?, ?)";
+    this.#db.run(sql, id, text, JSON.stringify(tags), author, Date.parse(at));
+    const words = indexWords(text, tags).join(" ");
+    this.#db.run("INSERT INTO memory_words (rowid, words) VALUES (last_insert_rowid(), ?)", words);
+    this.sync.markUnsent(id);
+  }
+
+  delete(id: string): void {
+    this.#erase(id);
+    this.sync.markUnsent(id);
+  }
+
+  /** The best matches that have all the tags, best first. With no query, the newest. */
+  find({ query = "", tags = [], limit }: MemoryQuery): Memory[] {
+    const wanted = tidyTags(tags);
+    if (query.trim() === "" && wanted.length === 0) {
+      return this.#db.all<MemoryRow>("SELECT * FROM memories ORDER BY at DESC, seq DESC LIMIT ?", limit).map(fromRow);
+    }
+    return searchIndex(this.#db, query.trim(), wanted, limit)
+      .flatMap((seq) => this.#db.get<MemoryRow>("SELECT * FROM memories WHERE seq = ?", seq) ?? [])
+      .map(fromRow);
+  }
+
+  mark(name: Mark): string | undefined {
+    return this.#db.get<{ value: string }>("SELECT value FROM memory_marks WHERE name = ?", name)?.value;
+  }
+
+  setMark(name: Mark, value: string): void {
+    this.#db.run("INSERT OR REPLACE INTO memory_marks VALUES (?, ?)", name, value);
+  }
+
+  #erase(id: string): void {
+    const row = this.#db.get<{ seq: number }>("SELECT seq FROM memories WHERE id = ?", id);
+    if (!row) return;
+    this.#db.run("DELETE FROM memory_words WHERE rowid = ?", BigInt(row.seq));
+    this.#db.run("DELETE FROM memories WHERE seq = ?", row.seq);
+  }
 }
