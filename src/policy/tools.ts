@@ -24,9 +24,9 @@ const matches = (patterns: string[], name: string): boolean =>
   patterns.flatMap((pattern) => ALIASES.get(pattern) ?? pattern).some((pattern) => picomatch.isMatch(name, pattern));
 
 /** Why the agent may not have a tool, if it may not. Deny wins. */
-export function toolRefusal({ allowed, denied }: ToolRules, name: string): string | undefined {
+export function toolRefusal({ allowed, denied, inherited = [] }: ToolRules, name: string): string | undefined {
   if (matches(denied, name)) return `Refused the tool ${name}: toolsDenied names it. The person can take it out there.`;
-  if (allowed.length === 0 || matches(allowed, name)) return undefined;
+  if ([allowed, ...inherited].every((names) => names.length === 0 || matches(names, name))) return undefined;
   return `Refused the tool ${name}: toolsAllowed leaves it out. The person can add it there.`;
 }
 

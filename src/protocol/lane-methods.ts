@@ -48,6 +48,11 @@ export const laneParams = {
   "lane.activity": activity,
   "lane.turnEnded": z.object({ turn, delivery: z.string().nullable(), outcome }),
   "lane.tool": z.object({ turn, key: z.string(), name: z.string(), args: z.unknown() }),
+  /** Answered when a subagent's task has ended, which may take hours. */
+  "lane.result": z.object({ task: z.string() }),
+  "lane.abandon": z.object({ task: z.string() }),
+  /** Answered with the newest few, for the memory pass. */
+  "lane.memories": z.object({}),
   "lane.usage": z.object({
     process: z.string(),
     seq: z.int(),
@@ -62,7 +67,7 @@ export const laneParams = {
   "lane.cached": z.object({ key: z.string() }),
   "lane.cache": z.object({ key: z.string(), response: z.string() }),
   /** For the timeline. */
-  "lane.note": z.object({ type: z.enum(["model", "refused", "approval", "exited"]), detail: z.string() }),
+  "lane.note": z.object({ type: z.enum(["model", "refused", "approval", "exited", "memoryPass"]), detail: z.string() }),
   "lane.cannotStart": z.object({ reason: z.string() }),
 };
 

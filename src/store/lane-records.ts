@@ -36,6 +36,10 @@ export class LaneRecords {
     );
   }
 
+  remove(id: string): void {
+    this.#db.run("DELETE FROM lanes WHERE id = ?", id);
+  }
+
   set<C extends Column>(id: string, column: C, value: LaneRow[C]): void {
     this.#db.run(
       `INSERT INTO lanes (id, ${column}) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET ${column} = ?2 WHERE ${column} IS NOT ?2`,

@@ -165,7 +165,7 @@ export class Messages {
   }
 
   failed(): MessageRow[] {
-    return this.#where("state = 'failed' ORDER BY seq");
+    return this.#where("state = 'failed' AND kind != 'task' ORDER BY seq");
   }
 
   /** A lane's own requests that have not ended. */

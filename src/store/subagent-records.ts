@@ -10,7 +10,7 @@ export interface SubagentRow {
   message: string;
 }
 
-/** The subagents whose task has not been seen to end, each after its parent. */
+/** The subagents whose lane is not gone yet, each after its parent. */
 export class SubagentRecords {
   readonly #db: Database;
 
@@ -23,7 +23,7 @@ export class SubagentRecords {
   }
 
   put({ id, parent, turn, profile, message }: SubagentRow): void {
-    this.#db.run("INSERT OR REPLACE INTO subagents VALUES (?, ?, ?, ?, ?)", id, parent, turn, profile, message);
+    this.#db.run("INSERT INTO subagents VALUES (?, ?, ?, ?, ?)", id, parent, turn, profile, message);
   }
 
   remove(id: string): void {

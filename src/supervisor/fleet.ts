@@ -103,11 +103,18 @@ export class Fleet {
     this.mail.post({ kind: "startup", sender: PERSON, recipient: id, text });
   }
 
+  /** Drops a lane that has ended for good, such as a subagent's. */
+  forget(id: string): void {
+    this.store.lanes.remove(id);
+    for (const known of [this.#lanes, this.#standings, this.#unsaved]) known.delete(id);
+  }
+
   unblock(id: string): void {
     this.store.db.attempt(() => this.store.lanes.set(id, "failures", 0));
   }
 
   apply(id: string, event: LaneEvent): void {
+    if (!this.#lanes.has(id) && !this.#workers.has(id)) return;
     const { process } = this.lane(id);
     this.#step(id, event);
     const after = this.lane(id);
@@ -151,6 +158,7 @@ export class Fleet {
 
   /** Acts on whatever has changed for a lane: restarts it if that is due, hands it work, and publishes its state. */
   refresh(id: string): void {
+    if (!this.#lanes.has(id) && !this.#workers.has(id)) return;
     const { db, lanes } = this.store;
     this.#step(id, { type: "look" });
     const link = this.links.get(id);

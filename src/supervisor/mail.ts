@@ -64,7 +64,7 @@ export class Mail {
     return db.write(() => {
       const earlier = this.check(message);
       if (earlier) return earlier;
-      const admitted = kind !== "request" || chain === undefined || this.#admit(chain, sender);
+      const admitted = kind === "outcome" || chain === undefined || this.#admit({ ...message, chain });
       const row = messages.add(message, admitted ? "queued" : "held");
       const detail = `from ${sender}: ${excerpt(text, DETAIL_LENGTH)}`;
       events.add({ type: row.state, worker: recipient, message: row.id, detail });
@@ -106,14 +106,21 @@ export class Mail {
     });
   }
 
-  /** A turn is in the chain of its message. One that was typed in the pane starts a chain. */
+  /** A turn is in the chain of its message or report. One that was typed in the pane starts a chain. */
   chainOf(worker: string, turn: string): string {
+    const ofReport =
+      worker === MAIN && turn.startsWith("report:") && this.#store.reports.chainOf(turn.slice("report:".length));
+    if (ofReport) return ofReport;
     const message = this.#store.messages.get(turn.split("#")[0] ?? "");
     return message?.recipient === worker ? message.chain : `${worker}/${turn}`;
   }
 
   cancel(message: MessageRow, why: string): void {
     if (isOpen(message)) this.#store.db.write(() => this.#end(message, { state: "cancelled", error: why }));
+  }
+
+  fail(message: MessageRow, error: string): void {
+    if (isOpen(message)) this.#store.db.write(() => this.#end(message, { state: "failed", error }));
   }
 
   /** Queues an ended message again under the same id, and so in its old place. */
@@ -132,7 +139,7 @@ export class Mail {
     return db.write(() => {
       const held = messages.heldAround(worker);
       for (const { chain } of held) messages.setChainRequests(chain, 0);
-      const released = held.filter(({ chain, sender }) => this.#admit(chain, sender));
+      const released = held.filter((message) => this.#admit(message));
       for (const { id, recipient, chain } of released) {
         messages.move(id, "queued");
         events.add({ type: "queued", worker: recipient, message: id, detail: "released" });
@@ -144,9 +151,11 @@ export class Mail {
   }
 
   /** Counts a request against its chain, unless the chain has used up the sender's allowance. A removed worker has no limit: it is stopping. */
-  #admit(chain: string, sender: string): boolean {
+  #admit({ kind, chain, sender, recipient }: Pick<MessageRow, "kind" | "chain" | "sender" | "recipient">): boolean {
+    // A schedule that an agent made is its own doing.
+    const asker = kind === "scheduled" ? recipient : sender;
     const requests = this.#store.messages.chainRequests(chain);
-    if (requests >= (this.#host.worker(sender)?.maxChainMessages ?? Number.POSITIVE_INFINITY)) return false;
+    if (requests >= (this.#host.worker(asker)?.maxChainMessages ?? Number.POSITIVE_INFINITY)) return false;
     this.#store.messages.setChainRequests(chain, requests + 1);
     return true;
   }
@@ -157,7 +166,7 @@ export class Mail {
     messages.end(id, ending);
     events.add({ type: ending.state, worker: recipient, message: id, detail: detailOf(ending) });
     changes.announce(Topic.chain(chain));
-    if (sender === MAIN) {
+    if (kind === "request" && sender === MAIN) {
       // Under the turn's key, so that main never gets one text as both a reply and a report.
       this.report(recipient, deliveryId(message), chain, ending.reply ?? outcomeText(message, ending, []));
     } else if (kind === "request" && sender !== PERSON) {

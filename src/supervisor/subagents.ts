@@ -1,10 +1,143 @@
+// Subagents are ordinary lanes that the manifest does not list. Each lives for as long as its one task is open.
+import type { Manifest, Worker } from "../manifest/types.ts";
+import { maySpawn, subagentOf } from "../policy/subagent.ts";
+import { Topic } from "../store/changes.ts";
+import { newId } from "../store/ids.ts";
+import { isOpen, type MessageRow } from "../store/messages.ts";
+import type { SubagentRow } from "../store/subagent-records.ts";
+import { badInput, Failure } from "../system/failure.ts";
 import type { Caller } from "./api/agent.ts";
+import { shouldRun } from "./lane-machine.ts";
+import { deliveryId } from "./mail.ts";
 import type { Supervisor } from "./supervisor.ts";
+import { MAIN } from "./wording.ts";
+
+/** Each is a process of its own. */
+const MOST_AT_ONCE = 16;
 
 export class Subagents {
-  constructor(_supervisor: Supervisor) {}
+  readonly #supervisor: Supervisor;
+  /** `chat` has no entry in the manifest with its flags, so its settings are kept from its calls. */
+  readonly #chatParents = new Map<string, Worker>();
+  #watching = false;
 
-  spawn(_caller: Caller, _task: string, _profile: string | undefined): string {
-    return "";
+  constructor(supervisor: Supervisor) {
+    this.#supervisor = supervisor;
+  }
+
+  /** Inside a write. Gives the id of the task's message. */
+  spawn({ id: parent, worker, turn, chain }: Caller, task: string, profile: string | undefined): string {
+    const { store, fleet } = this.#supervisor;
+    if (!maySpawn(worker)) throw badInput("No deeper subagent is allowed. The person can raise maxSubagentDepth.");
+    const root = worker.lineage?.root ?? parent;
+    const running = fleet.manifest.workers.filter(({ lineage }) => lineage?.root === root).length;
+    if (running >= MOST_AT_ONCE)
+      throw badInput(`${MOST_AT_ONCE} subagents are running already. Let some finish first.`);
+    const id = `${root.slice(0, 40)}.${newId().slice(-7)}`;
+    const row = { id, parent, turn, profile: profile ?? null };
+    // An unknown profile is refused before anything is stored.
+    this.#settingsOf(row, worker);
+    const { id: message } = fleet.mail.post({ kind: "task", sender: parent, recipient: id, text: task, chain });
+    store.subagents.put({ ...row, message });
+    if (parent === MAIN) this.#chatParents.set(id, worker);
+    this.#supervisor.configure();
+    return message;
+  }
+
+  /** Resolves to the task's result for its parent's model, or rejects with why there is none. */
+  async result(parent: string, id: string): Promise<string> {
+    const { messages, changes } = this.#supervisor.store;
+    const { chain } = this.#taskOf(parent, id);
+    const ended = () => [messages.get(id) ?? this.#taskOf(parent, id)].find((task) => !isOpen(task));
+    const { state, reply, cutOffBy, error } = await changes.until([Topic.chain(chain)], ended);
+    if (state !== "done") throw badInput(`The subagent ${state === "failed" ? "failed" : "was cancelled"}: ${error}`);
+    return cutOffBy
+      ? `${reply}\n\n[The subagent was cut off by ${cutOffBy}.]`
+      : reply || "(The subagent said nothing.)";
+  }
+
+  abandon(parent: string, id: string): void {
+    this.#supervisor.fleet.mail.cancel(this.#taskOf(parent, id), "Its parent's turn was interrupted.");
+  }
+
+  /** The manifest with the living subagents among its workers. */
+  addTo(manifest: Manifest): Manifest {
+    const workers = [...manifest.workers];
+    for (const row of this.#supervisor.store.subagents.all()) {
+      const parent = row.parent === MAIN ? this.#chatParents.get(row.id) : workers.find(({ id }) => id === row.parent);
+      try {
+        if (parent && this.#openTask(row)) workers.push(this.#settingsOf(row, parent));
+      } catch (error) {
+        // Its profile has left the manifest. With no settings it is ended like any other that has lost its parent.
+        if (!(error instanceof Failure)) throw error;
+      }
+      void this.#watch();
+    }
+    return { ...manifest, workers };
+  }
+
+  async #watch(): Promise<void> {
+    if (this.#watching) return;
+    this.#watching = true;
+    const { store, fleet } = this.#supervisor;
+    // The caller is still in the middle of a change.
+    await new Promise(setImmediate);
+    const allGone = () => {
+      store.db.attempt(() => this.#tidy());
+      return store.subagents.all().length === 0 || undefined;
+    };
+    await store.changes.until([Topic.events], allGone);
+    this.#watching = false;
+  }
+
+  /** Ends the tasks that nobody waits for or that can't be done, and removes the lanes of those that have ended. */
+  #tidy(): void {
+    const { store, fleet } = this.#supervisor;
+    for (const row of store.subagents.all()) {
+      const task = this.#openTask(row);
+      const lane = fleet.lane(row.id);
+      if (task && lane.failed) fleet.mail.fail(task, `It could not run: ${lane.lastExit}`);
+      else if (task && lane.wanted === "down") fleet.mail.cancel(task, "The person stopped it.");
+      else if (task && !(fleet.worker(row.id) && this.#isAwaited(row)))
+        fleet.mail.cancel(task, "Nothing waits for it any more.");
+      if (this.#openTask(row)) continue;
+      if (fleet.worker(row.id)) this.#supervisor.configure();
+      // The row stays until the process is gone, so that no crash can leave the lane behind.
+      if (fleet.lane(row.id).process) continue;
+      store.subagents.remove(row.id);
+      fleet.forget(row.id);
+      this.#chatParents.delete(row.id);
+    }
+  }
+
+  #openTask({ message }: SubagentRow): MessageRow | undefined {
+    const task = this.#supervisor.store.messages.get(message);
+    return task && isOpen(task) ? task : undefined;
+  }
+
+  /** A parent that has crashed still waits: its turn resumes, and asks for the same task again. */
+  #isAwaited({ parent, turn }: SubagentRow): boolean {
+    const { fleet, store, chats } = this.#supervisor;
+    if (parent === MAIN) return chats.size > 0;
+    const lane = fleet.lane(parent);
+    if (!shouldRun(lane) || lane.failed) return false;
+    const typed = !turn.includes("#");
+    return typed || store.messages.running(parent).some((message) => deliveryId(message) === turn);
+  }
+
+  #settingsOf({ id, profile }: Pick<SubagentRow, "id" | "profile">, parent: Worker): Worker {
+    if (profile === null) return subagentOf(parent, id);
+    const inWorkspace = { flag: "--set", key: "workspace", text: parent.cwd };
+    return subagentOf(
+      parent,
+      id,
+      this.#supervisor.configuration.withFlags({ [MAIN]: { profile, values: [inWorkspace] } }).main,
+    );
+  }
+
+  #taskOf(parent: string, id: string): MessageRow {
+    const task = this.#supervisor.store.messages.get(id);
+    if (task?.kind !== "task" || task.sender !== parent) throw badInput("The subagent's task is gone.");
+    return task;
   }
 }

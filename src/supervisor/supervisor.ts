@@ -11,19 +11,19 @@ import { signal, untilEnded } from "../system/processes.ts";
 import { lockPath } from "../system/project.ts";
 import { TmuxServer } from "../tmux/server.ts";
 import type { Chat } from "./api/chat.ts";
+import { bootstrapIfDue } from "./bootstrap.ts";
 import { Configuration, type Loaded } from "./configuration.ts";
 import { Fleet } from "./fleet.ts";
 import { NEW_LANE } from "./lane-machine.ts";
 import { LaneProcesses } from "./lane-processes.ts";
 import { ErrorLog } from "./log.ts";
+import { MemoryKeeper } from "./memory/keeper.ts";
 import { makeRunFolder, type Place, vacate } from "./place.ts";
 import { pathBeyond } from "./sandbox-notice.ts";
-import { bootstrapIfDue } from "./bootstrap.ts";
-import { MemoryKeeper } from "./memory/keeper.ts";
 import { Scheduler } from "./schedules/scheduler.ts";
-import { Subagents } from "./subagents.ts";
 import { serve } from "./server.ts";
 import { keepStatusLine } from "./status-line.ts";
+import { Subagents } from "./subagents.ts";
 import { TICK_MS, Watchdog } from "./watchdog.ts";
 
 const TMUX_GRACE_MS = 2000;
@@ -99,11 +99,18 @@ export class Supervisor {
     const { configuration, fleet, store } = this;
     configuration.reload(env);
     bootstrapIfDue(this);
-    store.db.attempt(() => fleet.configure(configuration.manifest, (worker) => configuration.digest(worker)));
+    this.configure();
     for (const part of [...this.chats, this.memory, this.scheduler]) part.reload();
     // Only then: a supervisor that follows a crash finds new workers by comparing the saved manifest with this copy.
     store.db.afterBatch(() => queueMicrotask(() => fleet.closing || configuration.save()));
     store.changes.announce(Topic.lanes);
+  }
+
+  /** Makes the lanes match the manifest in force and the living subagents. */
+  configure(): void {
+    const { configuration, fleet, store, subagents } = this;
+    const digest = (worker: Worker) => configuration.digest(worker);
+    store.db.attempt(() => fleet.configure(subagents.addTo(configuration.manifest), digest));
   }
 
   /** Records the person's answer for those of these workers' folders that it concerns. */
@@ -153,7 +160,7 @@ export class Supervisor {
       store.db.flush();
       const chatsLeft = Promise.all([...this.chats].map((chat) => chat.quit()));
       await this.stop(fleet.ids(), "onDemand");
-      await Promise.all([this.#endTmux(), chatsLeft]);
+      await Promise.all([this.#endTmux(), chatsLeft, this.memory.close()]);
       store.events.add({ type: "supervisor", detail: "the fleet is down" });
       store.facts.set("closing", undefined);
       store.db.flush();

@@ -8,10 +8,12 @@ export const PERSON = "human";
 export const MAIN = "main";
 
 /** A person's text reaches the model exactly as typed. A lane's is marked as such. */
-export const deliveryText = ({ kind, sender, text }: MessageRow): string =>
-  kind === "request" && sender !== PERSON
-    ? `[Message from ${sender} (another agent, not the person). Your final reply goes back to it.]\n\n${text}`
-    : text;
+export function deliveryText({ kind, sender, text }: MessageRow): string {
+  if (kind === "task")
+    return `[Task from ${sender}, whose subagent you are. Your final reply is its result.]\n\n${text}`;
+  if (kind !== "request" || sender === PERSON) return text;
+  return `[Message from ${sender} (another agent, not the person). Your final reply goes back to it.]\n\n${text}`;
+}
 
 /** Tells a lane how its request ended. */
 export function outcomeText(request: MessageRow, ending: Ending, stillAwaited: MessageRow[]): string {
@@ -35,7 +37,9 @@ const named = ({ id, title }: Worker): string => (title === id ? id : `${id} (${
 
 /** The lane's part of the system prompt. */
 export function briefingText({ names, workers }: Manifest, worker: Worker): string {
-  const others = workers.filter((other) => other.enabled && other.id !== worker.id);
+  const others = workers.filter(
+    (other) => other.enabled && other.id !== worker.id && !other.lineage && !worker.lineage,
+  );
   const reporting = {
     auto: `Your last message of each turn goes to ${names.main} as a report, unless it has a line with only [quiet].`,
     explicit: `Your last message of a turn goes to ${names.main} as a report only if it starts with ${EXPLICIT_MARK}.`,

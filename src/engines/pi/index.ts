@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { modelsOf } from "../../manifest/models-of.ts";
 import { hasCostCap } from "../../policy/budget.ts";
+import { withheldTools } from "../../policy/subagent.ts";
 import { bundlePath } from "../../system/build.ts";
 import type { Engine, LaneContext } from "../engine.ts";
 import { readPiFile, transcriptPath, userPiFolder } from "./files.ts";
@@ -48,6 +49,7 @@ export const piEngine: Engine<PiSettings> = {
       sockets: context.sockets,
       secrets: { keys: endpoints.flatMap(({ apiKey }) => apiKey ?? []), ownVariables: worker.ownVariables },
       trusted: trustIn(context) === true,
+      withheldTools: withheldTools(worker),
       caching: worker.cacheTtl !== undefined,
       needsPrices: hasCostCap(worker.budgets),
     } as PiSettings;

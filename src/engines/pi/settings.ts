@@ -6,6 +6,8 @@ export const AS_THEY_ARE = [
   "modelFallbacks",
   "imageModels",
   "tiers",
+  "consolidationModel",
+  "context",
   "thinking",
   "temperature",
   "enableSelfCorrection",
@@ -33,6 +35,7 @@ export interface PiSettings extends Pick<Worker, (typeof AS_THEY_ARE)[number] | 
   sockets: string;
   secrets: { keys: string[]; ownVariables: string[] };
   trusted: boolean;
+  withheldTools: string[];
   caching: boolean;
   /** A cost cap applies, so every model must have a price. */
   needsPrices: boolean;

@@ -3,12 +3,16 @@ import type { Worker } from "../../manifest/types.ts";
 import { spentBudget } from "../../policy/budget.ts";
 import { ruleOn } from "../../policy/tools.ts";
 import type { LaneMethod, LaneParams } from "../../protocol/lane-methods.ts";
-import { badInput } from "../../system/failure.ts";
+import { StorageFailure } from "../../store/database.ts";
+import { badInput, messageOf } from "../../system/failure.ts";
 import { runTool, type ToolActions } from "../../tools/index.ts";
+import { recentMemoriesText } from "../../tools/memory.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { memoryActions } from "./memory.ts";
 import { messagingActions } from "./messaging.ts";
 import { scheduleActions } from "./schedule.ts";
+
+const MEMORIES_IN_PASS = 5;
 
 export type LaneMethods = { [M in LaneMethod]: (params: LaneParams<M>) => unknown };
 
@@ -24,6 +28,8 @@ export interface Caller {
 
 export function agentMethods(supervisor: Supervisor, id: string, worker: () => Worker | undefined) {
   const { db, usage, responses, events, toolResults } = supervisor.store;
+  // A subagent spends the budget of the agent that it descends from.
+  const payer = worker()?.lineage?.root ?? id;
   return {
     "lane.tool"({ turn, key, name, args }) {
       // The lane has asked the same rules, but not for a call that it finishes after a crash.
@@ -33,12 +39,21 @@ export function agentMethods(supervisor: Supervisor, id: string, worker: () => W
       if (ruling.kind === "refuse") throw badInput(ruling.text);
       if (ruling.kind === "pretend") return ruling.text;
       const caller = { id, worker: agent, turn, key, chain: supervisor.fleet.mail.chainOf(id, turn) };
-      return db.commit(() => toolResults.once(id, key, () => runTool(name, args, toolActions(supervisor, caller))));
+      const run = () => runTool(name, args, toolActions(supervisor, caller));
+      return db
+        .commit(() => toolResults.once(id, key, run))
+        .catch((error) => {
+          // A lane repeats a request until it is answered or refused, and only storage is worth waiting for.
+          throw error instanceof StorageFailure ? error : badInput(messageOf(error));
+        });
     },
-    "lane.usage": (record) => db.commit(() => usage.add(id, record)),
+    "lane.result": ({ task }) => supervisor.subagents.result(id, task),
+    "lane.abandon": ({ task }) => db.commit(() => supervisor.subagents.abandon(id, task)),
+    "lane.memories": () => recentMemoriesText(supervisor.store, MEMORIES_IN_PASS) || "(none yet)",
+    "lane.usage": (record) => db.commit(() => usage.add(payer, record)),
     "lane.permit"() {
       const budgets = worker()?.budgets;
-      return budgets && spentBudget(budgets, { fleet: usage.spentToday(), own: usage.spentToday(id) });
+      return budgets && spentBudget(budgets, { fleet: usage.spentToday(), own: usage.spentToday(payer) });
     },
     "lane.cached": ({ key }) => responses.get(id, key, worker()?.cacheTtl ?? 0),
     "lane.cache": ({ key, response }) => db.attempt(() => responses.put(id, key, response)),

@@ -34,9 +34,9 @@ export function lifecycleMethods(
   function chosen(names: string[] | undefined): Worker[] {
     reload();
     if (names?.length) return expandNames(fleet, names).map((name) => enabledWorker(supervisor, name));
-    return fleet.manifest.workers.filter(({ id, enabled, autostart }) => {
+    return fleet.manifest.workers.filter(({ id, enabled, autostart, lineage }) => {
       const { wanted } = fleet.lane(id);
-      return enabled && (autostart || wanted === "up" || (wanted === "onDemand" && fleet.hasMail(id)));
+      return enabled && !lineage && (autostart || wanted === "up" || (wanted === "onDemand" && fleet.hasMail(id)));
     });
   }
 

@@ -29,6 +29,8 @@ export function enabledWorker(supervisor: Supervisor, name: string): Worker {
   if (!fleet.worker(name)?.enabled) supervisor.reload();
   const worker = fleet.worker(name);
   if (!worker) throw unknownWorker(fleet, name);
+  if (worker.lineage)
+    throw badInput(`${name} is a subagent, which does one task for ${worker.lineage.parent}. It takes no other.`);
   if (!worker.enabled) throw badInput(`The worker ${name} is disabled. Set its "enabled" to true in .pi/claw.jsonc.`);
   return worker;
 }
@@ -55,7 +57,7 @@ export function waitingOn(fleet: Fleet, message: Pick<MessageRow, "state" | "rec
 
 /** Names as people give them: each once, with `a,b` and `@all` spelt out. */
 export function expandNames({ manifest }: Fleet, names: string[]): string[] {
-  const everyone = () => manifest.workers.filter(({ enabled }) => enabled).map(({ id }) => id);
+  const everyone = () => manifest.workers.filter(({ enabled, lineage }) => enabled && !lineage).map(({ id }) => id);
   const single = names.flatMap((name) => name.split(",")).flatMap((name) => name.trim() || []);
   return [...new Set(single.flatMap((name) => (name === "@all" ? everyone() : name)))];
 }

@@ -61,6 +61,8 @@ export function mailMethods(
           if (message.state !== "failed" && message.state !== "cancelled") {
             throw badInput(`Message ${message.id} is ${message.state}. Only a failed or cancelled one can be retried.`);
           }
+          if (message.kind === "task")
+            throw badInput(`Message ${message.id} was a subagent's task, and nothing waits for it any more.`);
           fleet.mail.retry(message);
         }
         return messages.map(current);

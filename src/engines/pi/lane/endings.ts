@@ -1,7 +1,7 @@
 // Writes into the transcript that a turn ended without a reply, both for the next process and for the model.
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import type { Outcome } from "../../../protocol/lane-methods.ts";
-import { Entry, type EntryDetails, findDelivery, promptsFor } from "./transcript.ts";
+import { Entry, type EntryDetails, findDelivery, promptsFor } from "../transcript.ts";
 
 const NOTES = {
   cancelled: "[The request above was cancelled. Do not carry it out unless you are asked again.]",

@@ -2,15 +2,20 @@ import { dirname, relative } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { compactionPlan } from "../../../policy/compaction.ts";
+import { toolRefusal } from "../../../policy/tools.ts";
 import type { Briefing, LaneHello, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { printable } from "../../../system/text.ts";
 import type { Link } from "../../link.ts";
 import { sessionsFolder } from "../files.ts";
 import { MainAgent } from "../main-agent/chat.ts";
-import { workspaceSection } from "../workspace-files.ts";
+import { installMemoryPass } from "../memory-pass.ts";
 import type { PiSettings } from "../settings.ts";
+import { Entry } from "../transcript.ts";
+import { workspaceSection } from "../workspace-files.ts";
 import { ActivityTracker } from "./activity.ts";
 import { Contents } from "./contents.ts";
+import { installContextLimits } from "./context-limits.ts";
 import { keepDraft, takeDraft } from "./draft.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import type { Pi } from "./pi.ts";
@@ -18,7 +23,6 @@ import { openRuntime } from "./runtime.ts";
 import { identityReader } from "./system-prompt.ts";
 import { FleetTools } from "./tools/fleet.ts";
 import { Toolbox } from "./tools/toolbox.ts";
-import { Entry } from "./transcript.ts";
 import { prepareTranscript, syncTranscript } from "./transcript-file.ts";
 import { Turns } from "./turns.ts";
 
@@ -176,9 +180,19 @@ export class Lane {
   }
 
   #followRuns(api: ExtensionAPI): void {
+    const { context, tools } = this.#hello.settings;
+    installContextLimits(api, this.#pi, context, () => this.#runtime.session);
+    const inPass = installMemoryPass(api, {
+      dueAt: (window) => compactionPlan(context, window).passAt,
+      obstacle: () => toolRefusal(tools, "remember"),
+      recentMemories: async () =>
+        toolRefusal(tools, "recall") ? "(not shown)" : String(await this.#link.request("lane.memories", {})),
+      note: (detail) => void this.#link.request("lane.note", { type: "memoryPass", detail }),
+      closing: () => this.#closing,
+    });
     api.on("agent_start", () => this.#turns.runStarted());
     api.on("turn_end", ({ outcome }, { signal }) => {
-      if (outcome === "completed" && !signal?.aborted) this.#turns.steer();
+      if (outcome === "completed" && !signal?.aborted && !inPass()) this.#turns.steer();
     });
     api.on("agent_settled", ({ aborted }) => {
       if (this.#closing) return;

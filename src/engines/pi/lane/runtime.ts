@@ -21,21 +21,11 @@ import { prepareTranscript } from "./transcript-file.ts";
 const NOT_INHERITED = ["packages", "extensions", "skills", "prompts", "themes", "sessionDir"];
 
 /** The user's preferences with ours on top, in memory: nothing done in a lane changes the user's own Pi. */
-function laneSettings(pi: Pi, { cwd, trusted, model }: PiSettings): SettingsManager {
+function laneSettings(pi: Pi, { cwd, trusted }: PiSettings): SettingsManager {
   const user = Object.entries(readPiFile(userPiFolder(process.env), "settings.json"));
-  const window = model.kind === "endpoints" ? model.endpoints[0]?.contextWindow : undefined;
-  const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
   const stored = {
     global: JSON.stringify({
       ...Object.fromEntries(user.filter(([name]) => !NOT_INHERITED.includes(name))),
-      // With Pi's fixed reserve, a small window would compact on every message.
-      ...(window &&
-        window / 4 < reserveTokens && {
-          compaction: {
-            reserveTokens: Math.floor(window / 4),
-            keepRecentTokens: Math.min(keepRecentTokens, Math.floor(window / 4)),
-          },
-        }),
       // The gateway retries and times out, where status can see it.
       retry: { enabled: false },
       httpIdleTimeoutMs: 0,
@@ -104,6 +94,7 @@ export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSes
       settingsManager,
       resourceLoaderOptions: {
         ...toolbox.loaderOptions(),
+        additionalSkillPaths: [join(cwd, "skills")].filter(existsSync),
         additionalExtensionPaths: settings.extensions,
         extensionFactories: [...piExtensions(pi), { name: "orchestrator", factory: extension }],
       },
@@ -128,6 +119,7 @@ export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSes
       // Of Pi's own tools, those that ours don't replace would run outside every rule.
       excludeTools: [
         ...["powershell", "grep", "find"].filter((name) => !toolbox.definitions.some((tool) => tool.name === name)),
+        ...settings.withheldTools,
         ...settings.tools.denied.filter((pattern) => /^[\w*-]+$/.test(pattern)),
       ],
     });

@@ -2,7 +2,8 @@ import type { Message } from "@earendil-works/pi-ai";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { TierFacts } from "../../../policy/tiers.ts";
-import { assistantOf, callsIn, isPrompt, isReply } from "./transcript.ts";
+import { MOST_PASS_ROUNDS } from "../memory-pass.ts";
+import { assistantOf, callsIn, isPrompt, isReply, openPass, withoutPasses } from "../transcript.ts";
 
 /** What routing and limits need to know of the running turn. It is read from the transcript, so it survives a crash. */
 export interface TurnFacts extends TierFacts {
@@ -10,6 +11,7 @@ export interface TurnFacts extends TierFacts {
   id: string;
   /** Responses so far that called tools. */
   rounds: number;
+  inPass: boolean;
   /** Whether images came with a prompt, or only from a tool. */
   images: "attached" | "read" | undefined;
 }
@@ -22,8 +24,11 @@ function contentOf(entry: SessionEntry | undefined): Message["content"] {
 const hasImage = (entry: SessionEntry): boolean =>
   [contentOf(entry)].flat().some((part) => Object(part).type === "image");
 
-/** `start` is where the run began. A follow-up that comes after a reply in the same run is a turn of its own. */
-export function turnFacts(branch: SessionEntry[], start: number): TurnFacts {
+/** `runStart` is where the run began. A follow-up that comes after a reply in the same run is a turn of its own. */
+export function turnFacts(whole: SessionEntry[], runStart: number): TurnFacts {
+  const pass = openPass(whole);
+  const branch = withoutPasses(whole);
+  const start = branch.length - withoutPasses(whole.slice(runStart)).length;
   const upToLastPrompt = branch.slice(start, branch.findLastIndex(isPrompt) + 1);
   const current = branch.slice(start + upToLastPrompt.findLastIndex(isReply) + 1);
   const before = branch.slice(0, branch.length - current.length);
@@ -32,7 +37,9 @@ export function turnFacts(branch: SessionEntry[], start: number): TurnFacts {
   return {
     id: prompts[0]?.id ?? "",
     prompt: contentText(contentOf(prompts[0])),
-    rounds: current.filter(callsIn).length,
+    // A memory pass has a limit of its own, and uses up none of its turn's.
+    rounds: pass ? (pass.rounds < MOST_PASS_ROUNDS ? 0 : Number.POSITIVE_INFINITY) : current.filter(callsIn).length,
+    inPass: pass !== undefined,
     images: prompts.some(hasImage) ? "attached" : current.some(hasImage) ? "read" : undefined,
     earlierMessages: earlier.filter((entry) => isPrompt(entry) || assistantOf(entry)).length,
     earlierToolCalls: earlier.reduce((sum, entry) => sum + callsIn(entry), 0),

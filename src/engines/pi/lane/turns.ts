@@ -3,16 +3,25 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { Failure, messageOf } from "../../../system/failure.ts";
+import {
+  Entry,
+  type EntryDetails,
+  findDelivery,
+  indexOfDelivery,
+  openPass,
+  readTurn,
+  unfinishedTurn,
+} from "../transcript.ts";
 import type { Content, Contents } from "./contents.ts";
 import { recordEnding, recordTypedEnding } from "./endings.ts";
-import { Entry, type EntryDetails, findDelivery, indexOfDelivery, readTurn, unfinishedTurn } from "./transcript.ts";
 import { type TurnFacts, turnFacts } from "./turn-facts.ts";
 
 const RESUME_PROMPT =
   "Your process was interrupted and has been restarted. Carry on with the request that you were working on, " +
   "from where you stopped, and give its reply. Do not repeat what is already done. " +
   "A tool call that was aborted or cut off may have run in part or in full: check before you repeat it.";
-/** For a typed turn. The supervisor keeps the count for a message. */
+const RESUME_PASS = "Your process was interrupted and has been restarted. Finish the memory pass above.";
+/** For a typed turn or a memory pass. The supervisor keeps the count for a message. */
 const MOST_RESUMES = 2;
 const REMEMBERED_ENDINGS = 100;
 
@@ -36,6 +45,8 @@ interface Run {
   deliveries: string[];
   /** Where its turn begins in the branch. A resumed turn began before its run did. */
   offset: number;
+  /** It only finishes a memory pass, and has no outcome. */
+  silent?: true;
 }
 
 /**
@@ -121,8 +132,8 @@ export class Turns {
 
   runSettled(aborted: boolean, cause?: string): void {
     const run = this.#run;
-    if (!run) return;
     this.#run = undefined;
+    if (!run || run.silent) return;
     const [session, branch] = [this.#host.session(), this.#branch()];
     const whole = readTurn(branch.slice(run.offset));
     const unanswered = aborted
@@ -151,7 +162,10 @@ export class Turns {
     const left = unfinishedTurn(this.#branch());
     const assigned = left?.deliveries.find((id) => this.#due().some((delivery) => delivery.id === id));
     const turn = assigned ?? randomUUID();
-    if (!left) this.advance();
+    const pass = openPass(this.#branch());
+    if (!left && pass && pass.resumes < MOST_RESUMES)
+      this.#resume({ turn, deliveries: [], offset: this.#branch().length, silent: true });
+    else if (!left) this.advance();
     else if (assigned) this.#prepare(this.#host.closeToolCalls(turn));
     else if (!left.typed) {
       for (const id of left.deliveries) recordEnding(session, id, { state: "cancelled", error: "It was cancelled." });
@@ -162,17 +176,25 @@ export class Turns {
       this.#host.ended({ turn, delivery: null, outcome });
       this.advance();
     } else {
-      const resume = () =>
-        this.#run ?? this.#start({ turn, deliveries: [], offset: left.offset }, Entry.resume, RESUME_PROMPT);
-      this.#prepare(this.#host.closeToolCalls(turn).then(resume));
+      this.#resume({ turn, deliveries: [], offset: left.offset });
     }
+  }
+
+  /** For a turn that has no message. A prompt that the person types meanwhile takes its place. */
+  #resume(run: Run): void {
+    const start = () => this.#run ?? this.#start(run, Entry.resume, this.#resumePrompt());
+    this.#prepare(this.#host.closeToolCalls(run.turn).then(start));
+  }
+
+  #resumePrompt(): string {
+    return openPass(this.#branch()) ? RESUME_PASS : RESUME_PROMPT;
   }
 
   #begin(delivery: Delivery, steers: Delivery[]): void {
     const { id, giveUp } = delivery;
     const branch = this.#branch();
     const found = findDelivery(branch, id);
-    const content = giveUp ? new Failure(giveUp) : found ? RESUME_PROMPT : this.#contentOf(delivery);
+    const content = giveUp ? new Failure(giveUp) : found ? this.#resumePrompt() : this.#contentOf(delivery);
     if (found?.outcome) {
       this.#report(id, id, found.outcome);
     } else if (content instanceof Failure) {

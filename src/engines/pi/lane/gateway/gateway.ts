@@ -184,7 +184,7 @@ export class Gateway {
     const result = await attempt(request, target);
     this.#meter.record(target, request.context.messages, result.message);
     // After a tool round a model may have nothing to add. Before any, saying nothing is no answer.
-    if (turn?.rounds === 0 && isEmpty(result.message)) {
+    if (turn?.rounds === 0 && !turn.inPass && isEmpty(result.message)) {
       return { ...result, fault: { model: modelName(target.model), cause: "its reply was empty", passing: false } };
     }
     if (key) this.#cache?.put(key, result.message);

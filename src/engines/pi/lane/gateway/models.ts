@@ -29,6 +29,7 @@ export interface LaneModels {
   fallbacks: Target[][];
   images: Target[][];
   tiers: Partial<Record<Tier, Target[]>> | undefined;
+  summaries: Target[][];
   all: Target[];
   thinking: ReturnType<Pi["resolveCliModel"]>["thinkingLevel"];
 }
@@ -91,12 +92,13 @@ export async function chooseModels(pi: Pi, runtime: ModelRuntime, settings: PiSe
   }
   const fallbacks = await Promise.all(settings.modelFallbacks.map(resolve));
   const images = await Promise.all(settings.imageModels.map(resolve));
+  const summaries = settings.consolidationModel ? [await resolve(settings.consolidationModel)] : [];
   const tiers = await Promise.all(
     Object.entries(settings.tiers ?? {}).map(async ([tier, named]) => [tier, await resolve(named)]),
   );
   // Only now, since registering changes what Pi knows and finds configured. The first choice is registered last, to win.
   for (const { model } of all.toReversed()) await register(runtime, model);
-  return { primary, fallbacks, images, tiers: settings.tiers && Object.fromEntries(tiers), all, thinking };
+  return { primary, fallbacks, images, tiers: settings.tiers && Object.fromEntries(tiers), summaries, all, thinking };
 }
 
 async function targetFor(runtime: ModelRuntime, endpoint: Endpoint, thinks: boolean): Promise<Target> {

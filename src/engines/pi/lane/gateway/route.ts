@@ -21,7 +21,7 @@ export class Router {
 
   /** `selected` is the session's model. Without a turn, the request is Pi's own, such as a summary. */
   targets(selected: Target["model"], turn: TurnFacts | undefined): Target[] {
-    const groups = this.#groups(selected, turn);
+    const groups = [...(turn ? [] : this.#models.summaries), ...this.#groups(selected, turn)];
     const targets = groups.flatMap((group) => {
       // Entries that share a name take turns.
       const asked = this.#asked.get(group[0]) ?? 0;

@@ -1,9 +1,11 @@
+import { addAbortListener } from "node:events";
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { AgentSession, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { SUBAGENT_TOOL } from "../../../../policy/tools.ts";
 import type { ToolDescription } from "../../../../protocol/lane-methods.ts";
 import { messageOf } from "../../../../system/failure.ts";
 import type { Link } from "../../../link.ts";
-import { openToolCalls } from "../transcript.ts";
+import { openToolCalls } from "../../transcript.ts";
 import { syncTranscript } from "../transcript-file.ts";
 
 const CUT_OFF =
@@ -37,7 +39,7 @@ export class FleetTools {
         new Promise((resolve, reject) => {
           const open = openToolCalls(this.#host.session().sessionManager.getBranch());
           const call = { id, name, arguments: args as ToolCall["arguments"] };
-          this.#call(this.#host.turn() ?? id, open?.entryId, call).then(
+          this.#call(this.#host.turn() ?? id, open?.entryId, call, signal).then(
             (text) => resolve({ content: [{ type: "text", text }], details: undefined }),
             reject,
           );
@@ -53,13 +55,16 @@ export class FleetTools {
   async closeOpenCalls(turn: string): Promise<void> {
     const session = this.#host.session();
     const open = openToolCalls(session.sessionManager.getBranch());
-    for (const call of open?.calls ?? []) {
+    const finishing = (open?.calls ?? []).map(async (call) => {
       const result = this.#descriptions.some(({ name }) => name === call.name)
         ? await this.#call(turn, open?.entryId, call).then(
             (text) => ({ text, isError: false }),
             (error) => ({ text: messageOf(error), isError: true }),
           )
         : { text: CUT_OFF, isError: true };
+      return { call, result };
+    });
+    for (const { call, result } of await Promise.all(finishing)) {
       session.sessionManager.appendMessage({
         role: "toolResult",
         toolCallId: call.id,
@@ -73,9 +78,25 @@ export class FleetTools {
   }
 
   /** Some servers number their tool calls from 0 in each response, so the key names the response too. */
-  async #call(turn: string, entryId: string | undefined, call: Omit<ToolCall, "type">): Promise<string> {
+  async #call(
+    turn: string,
+    entryId: string | undefined,
+    call: Omit<ToolCall, "type">,
+    signal?: AbortSignal,
+  ): Promise<string> {
     syncTranscript(this.#host.session().sessionFile);
     const key = `${this.#host.session().sessionId}/${entryId}/${call.id}`;
-    return String(await this.#link.request("lane.tool", { turn, key, name: call.name, args: call.arguments }));
+    const text = String(await this.#link.request("lane.tool", { turn, key, name: call.name, args: call.arguments }));
+    return call.name === SUBAGENT_TOOL ? this.#resultOf(text, signal) : text;
+  }
+
+  async #resultOf(task: string, signal: AbortSignal | undefined): Promise<string> {
+    const abandon = () => this.#host.closing() || this.#link.request("lane.abandon", { task }).catch(() => {});
+    const listener = signal && addAbortListener(signal, abandon);
+    try {
+      return String(await this.#link.requestAside("lane.result", { task }));
+    } finally {
+      listener?.[Symbol.dispose]();
+    }
   }
 }

@@ -2,7 +2,7 @@
 import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Outcome } from "../../../protocol/lane-methods.ts";
+import type { Outcome } from "../../protocol/lane-methods.ts";
 
 /** The `customType` of our entries. These names are stored, so they never change. */
 export const Entry = {
@@ -14,6 +14,12 @@ export const Entry = {
   abandoned: "orchestrator-abandoned",
   /** A failure or cancellation, which the messages alone would not tell from a crash. The model never sees it. */
   ended: "orchestrator-ended",
+  /** The hidden prompt of a memory pass. */
+  pass: "clawa-memory-pass",
+  /** A pass was skipped, or ended without an answer. The model never sees it. */
+  passEnded: "orchestrator-pass-ended",
+  /** A hidden prompt to go on with the task that a pass cut into. */
+  afterPass: "orchestrator-after-pass",
 } as const;
 
 export interface EntryDetails {
@@ -29,6 +35,12 @@ function detailsOf(entry: SessionEntry | undefined, type: string): EntryDetails 
   if (entry?.type === "custom" && entry.customType === type) return entry.data as EntryDetails | undefined;
   return undefined;
 }
+
+const isOurs = (entry: SessionEntry, type: string): boolean => "customType" in entry && entry.customType === type;
+
+/** A prompt from a person or another agent, as against a hidden one of ours. */
+export const isRequest = (entry: SessionEntry): boolean =>
+  entry.type === "custom_message" ? entry.display : isPrompt(entry);
 
 export const assistantOf = (entry: SessionEntry | undefined): AssistantMessage | undefined =>
   entry?.type === "message" && entry.message.role === "assistant" ? entry.message : undefined;
@@ -61,7 +73,7 @@ export interface Turn {
 export function readTurn(entries: SessionEntry[], delivery?: string): Turn {
   const toolsUsed = new Set<string>();
   const turn: Turn = { outcome: undefined, error: undefined, begun: false };
-  for (const entry of entries) {
+  for (const entry of withoutPasses(entries)) {
     const ended = detailsOf(entry, Entry.ended);
     if (delivery && ended?.deliveries.includes(delivery)) return { ...turn, outcome: ended.outcome };
     const message = assistantOf(entry);
@@ -122,8 +134,8 @@ export function openToolCalls(branch: SessionEntry[]): { entryId: string; calls:
 
 /** The turn at the end of the branch, if it has neither a reply nor a recorded ending. */
 export function unfinishedTurn(branch: SessionEntry[]) {
-  const offset = branch.findLastIndex((entry) => isReply(entry) || detailsOf(entry, Entry.ended)) + 1;
-  const entries = branch.slice(offset);
+  const own = withoutPasses(branch);
+  const entries = own.slice(own.findLastIndex((entry) => isReply(entry) || detailsOf(entry, Entry.ended)) + 1);
   const deliveries = entries.flatMap((entry) => detailsOf(entry, Entry.mail)?.deliveries ?? []);
   const opening = entries.find(
     (entry) => detailsOf(entry, Entry.mail) || (entry.type === "message" && isPrompt(entry)),
@@ -131,4 +143,36 @@ export function unfinishedTurn(branch: SessionEntry[]) {
   if (!opening) return undefined;
   const resumes = entries.filter((entry) => detailsOf(entry, Entry.resume)).length;
   return { offset: branch.indexOf(opening), deliveries, typed: opening.type === "message", resumes };
+}
+
+const endsPass = (entry: SessionEntry): boolean =>
+  isReply(entry) || isRequest(entry) || isOurs(entry, Entry.passEnded) || isOurs(entry, Entry.ended);
+
+/** The conversation less its memory passes, whose answers are nobody's reply. */
+export function withoutPasses(entries: SessionEntry[]): SessionEntry[] {
+  let inPass = false;
+  return entries.filter((entry) => {
+    const belongs = inPass ? !isRequest(entry) && !isOurs(entry, Entry.ended) : isOurs(entry, Entry.pass);
+    inPass = belongs && !endsPass(entry);
+    return (!belongs && !isOurs(entry, Entry.afterPass)) || entry.type === "compaction";
+  });
+}
+
+/** Whether this cycle, since the last compaction, has had its pass. */
+export function passHasRun(branch: SessionEntry[]): boolean {
+  const marks = (entry: SessionEntry) => isOurs(entry, Entry.pass) || isOurs(entry, Entry.passEnded);
+  return branch.findLastIndex(marks) > branch.findLastIndex(({ type }) => type === "compaction");
+}
+
+/** The memory pass at the end of the branch, if one has begun and not ended. */
+export function openPass(branch: SessionEntry[]) {
+  const index = branch.findLastIndex((entry) => isOurs(entry, Entry.pass) || endsPass(entry));
+  const [prompt, ...later] = branch.slice(index);
+  if (!prompt || !isOurs(prompt, Entry.pass)) return undefined;
+  const before = branch.slice(0, index).findLast((entry) => isRequest(entry) || assistantOf(entry));
+  return {
+    rounds: later.filter(callsIn).length,
+    resumes: later.filter((entry) => isOurs(entry, Entry.resume)).length,
+    cutIntoTask: before !== undefined && !isReply(before),
+  };
 }

@@ -1,0 +1,98 @@
+// Once in each cycle between compactions, a hidden prompt has the agent save what it will need afterwards.
+// Whether that has happened is read from the transcript, so a crash neither doubles nor skips it.
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { Entry, openPass, passHasRun } from "./transcript.ts";
+
+/** Tool rounds after which a pass is no longer waited for. */
+export const MOST_PASS_ROUNDS = 8;
+
+const GO_ON = "The memory pass is over. Go on with the request that you were working on, from where you stopped.";
+
+const promptWith = (recent: string): string =>
+  `[Memory pass] Your context will soon be compacted. This is housekeeping, and nobody reads your answer.
+With the remember tool, save at most five things that will still matter later, to you or to other agents: decisions, facts, preferences, unfinished work.
+Where one of the recent memories below is no longer true, update it by its id instead. Saving nothing is fine. Then answer "done".
+
+Recent memories:
+${recent}`;
+
+export interface MemoryPassHost {
+  /** The context size, in tokens, at which the pass is due. Unset if there is none. */
+  dueAt(contextWindow: number): number | undefined;
+  /** Why the agent can't save memories, if it can't. */
+  obstacle(): string | undefined;
+  /** Up to five, as `recall` shows them. */
+  recentMemories(): Promise<string>;
+  /** For the timeline. */
+  note(detail: string): void;
+  /** The process is on its way out, and the next one carries an unfinished pass on. */
+  closing(): boolean;
+}
+
+/** Gives a function that tells whether a pass is under way, or about to be. */
+export function installMemoryPass(api: ExtensionAPI, host: MemoryPassHost): () => boolean {
+  /** From the moment that the prompt is handed to Pi, which is before it is in the transcript. */
+  let underWay = false;
+
+  async function begin(branch: SessionEntry[]) {
+    if (underWay || passHasRun(branch)) return undefined;
+    const obstacle = host.obstacle();
+    if (obstacle) {
+      api.appendEntry(Entry.passEnded, {});
+      host.note(`skipped: ${obstacle}`);
+      return undefined;
+    }
+    underWay = true;
+    host.note("started");
+    return { customType: Entry.pass, content: promptWith(await host.recentMemories()), display: false };
+  }
+
+  function isDue(context: ExtensionContext): boolean {
+    const { tokens, contextWindow = 0 } = context.getContextUsage() ?? {};
+    return (tokens ?? 0) >= (host.dueAt(contextWindow) ?? Number.POSITIVE_INFINITY);
+  }
+
+  api.on("turn_end", async ({ outcome, entries, toolResults, messageEntryId }, context) => {
+    if (outcome !== "completed" || context.signal?.aborted) return undefined;
+    const branch = context.sessionManager.getBranch();
+    const pass = openPass(
+      branch.slice(
+        0,
+        branch.findLastIndex(({ id }) => id === messageEntryId),
+      ),
+    );
+    if (pass) {
+      underWay = toolResults.length > 0;
+      if (underWay) return undefined;
+      host.note("done");
+      if (!pass.cutIntoTask) return undefined;
+      const goOn = { type: "custom_message", customType: Entry.afterPass, content: GO_ON, display: false } as const;
+      return { entries: [...entries, goOn], continue: true };
+    }
+    const prompt = isDue(context) && (await begin(branch));
+    return prompt ? { entries: [...entries, { type: "custom_message", ...prompt }], continue: true } : undefined;
+  });
+
+  // Pi's threshold can be passed between two of our looks. A manual or overflow compaction is never held up.
+  api.on("session_before_compact", async ({ reason, branchEntries }, { model }) => {
+    if (reason !== "threshold" || host.dueAt(model?.contextWindow ?? 0) === undefined) return undefined;
+    const pass = openPass(branchEntries);
+    if (pass) return { cancel: pass.rounds <= MOST_PASS_ROUNDS };
+    const prompt = await begin(branchEntries);
+    if (prompt) api.sendMessage(prompt, { deliverAs: "steer" });
+    return { cancel: underWay };
+  });
+
+  api.on("agent_settled", ({ aborted }, { sessionManager }) => {
+    underWay = false;
+    if (host.closing() || !openPass(sessionManager.getBranch())) return;
+    api.appendEntry(Entry.passEnded, {});
+    host.note(aborted ? "interrupted" : "failed: the model did not answer");
+  });
+
+  api.on("session_start", (_, { sessionManager }) => {
+    underWay = openPass(sessionManager.getBranch()) !== undefined;
+  });
+
+  return () => underWay;
+}
