@@ -79,7 +79,7 @@ export class Subagents {
   async #watch(): Promise<void> {
     if (this.#watching) return;
     this.#watching = true;
-    const { store, fleet } = this.#supervisor;
+    const { store } = this.#supervisor;
     // The caller is still in the middle of a change.
     await new Promise(setImmediate);
     const allGone = () => {
