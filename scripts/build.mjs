@@ -25,6 +25,7 @@ const bundles = {
   "supervisor.cjs": { entry: "supervisor/main.ts", ...commonJs },
   "find-node.cjs": { entry: "system/node.ts", ...commonJs },
   "pi-lane.mjs": { entry: "engines/pi/lane/main.ts", format: "esm" },
+  "pi-package.mjs": { entry: "engines/pi/main-agent/package.ts", format: "esm" },
   "client.mjs": { entry: "protocol/index.ts", format: "esm" },
 };
 

@@ -1,6 +1,7 @@
 import { addAbortListener } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Activity, LaneCommands, LaneHello, LaneMethod, LaneParams } from "../protocol/lane-methods.ts";
+import type { MainMethod, MainParams, MainResults } from "../protocol/main-methods.ts";
 import type { ChatOptions } from "../protocol/methods.ts";
 import { Disconnected, dial, type Peer } from "../protocol/peer.ts";
 import { PROTOCOL_VERSION } from "../protocol/version.ts";
@@ -15,20 +16,45 @@ export type LaneHandlers = { [Name in keyof LaneCommands]?: (params: LaneCommand
   reconnected?: () => void;
 };
 
+/** Where and as whom a link dials. */
+interface Access {
+  socket: string;
+  token: string;
+  chat: ChatOptions | undefined;
+}
+
+/** On `globalThis`, where another bundle in this process can see it. */
+const OUR_AGENT = Symbol.for("orchestrator.agent");
+
+/** Whether this process is a lane or `chat`. */
+export const isOurAgent = (): boolean => OUR_AGENT in globalThis;
+
+function takeAccessFromEnvironment(): Access {
+  const { [SOCKET_VARIABLE]: socket = "", [TOKEN_VARIABLE]: token = "", [CHAT_VARIABLE]: chat } = process.env;
+  // The agent's tools inherit this process's environment.
+  for (const name of [SOCKET_VARIABLE, TOKEN_VARIABLE, CHAT_VARIABLE]) delete process.env[name];
+  Object.assign(globalThis, { [OUR_AGENT]: true });
+  return { socket, token, chat: chat ? JSON.parse(chat) : undefined };
+}
+
 /** A lane's connection to the supervisor. The lane outlives it, so it dials back and repeats what was not answered. */
 export class Link<Settings> {
   handlers: LaneHandlers = {};
   /** Set if this is the main agent in a person's terminal, and no lane. */
-  readonly chat: ChatOptions | undefined = JSON.parse(process.env[CHAT_VARIABLE] ?? "null") ?? undefined;
-  readonly #socket = process.env[SOCKET_VARIABLE] ?? "";
-  readonly #token = process.env[TOKEN_VARIABLE] ?? "";
+  readonly chat: ChatOptions | undefined;
+  readonly #socket: string;
+  readonly #token: string;
+  readonly #closing = new AbortController();
+  /** Aborts when the link is closed for good. Its reason is the `Failure` that later requests reject with. */
+  readonly closed = this.#closing.signal;
   #connection: Promise<{ peer: Peer; hello: LaneHello<Settings> }>;
   #peer: Peer | undefined;
   #outbox: Promise<unknown> = Promise.resolve();
 
-  constructor() {
-    // The agent's tools inherit this process's environment.
-    for (const name of [SOCKET_VARIABLE, TOKEN_VARIABLE, CHAT_VARIABLE]) delete process.env[name];
+  constructor({ socket, token, chat }: Access = takeAccessFromEnvironment()) {
+    this.#socket = socket;
+    this.#token = token;
+    this.chat = chat;
     this.#connection = this.#connect();
   }
 
@@ -48,6 +74,21 @@ export class Link<Settings> {
     });
   }
 
+  /** As `request`, but it skips the outbox, since its answer may take hours. */
+  requestAside<M extends LaneMethod>(method: M, params: LaneParams<M>): Promise<unknown> {
+    return this.#insist(method, params);
+  }
+
+  /** These skip the outbox too. */
+  askAsMain<M extends MainMethod>(method: M, params: MainParams<M>): Promise<MainResults[M]> {
+    return this.#insist(method, params) as Promise<MainResults[M]>;
+  }
+
+  close(reason: string): void {
+    this.#closing.abort(new Failure(reason, Code.badInput));
+    this.#peer?.close();
+  }
+
   /** Skips the outbox, and is dropped while disconnected: only the latest matters, and `lane.ready` repeats it. */
   showActivity(activity: Activity): void {
     this.#peer?.notify("lane.activity", activity);
@@ -55,6 +96,7 @@ export class Link<Settings> {
 
   async #insist(method: string, params: object): Promise<unknown> {
     for (;;) {
+      this.closed.throwIfAborted();
       try {
         return await (await this.#connection).peer.request(method, params);
       } catch (error) {
@@ -67,18 +109,25 @@ export class Link<Settings> {
   async #connect(): Promise<{ peer: Peer; hello: LaneHello<Settings> }> {
     const handle = (method: string, params: unknown) => this.handlers[method as keyof LaneCommands]?.(params as never);
     for (; ; await pause(REDIAL_MS)) {
+      this.closed.throwIfAborted();
       let peer: Peer | undefined;
       try {
         peer = await dial(this.#socket, { handle });
         const chat = this.chat && { ...this.chat, env: process.env };
         const greeting = { version: PROTOCOL_VERSION, token: this.#token, pid: process.pid, chat };
         const hello = await peer.request<LaneHello<Settings>>("hello", greeting);
+        this.closed.throwIfAborted();
         this.#peer = peer;
         void peer.closed.then(() => this.#reconnect());
         return { peer, hello };
       } catch (error) {
         peer?.close();
         if (error instanceof Failure && error.code === Code.badInput) {
+          // The process is not ours to end.
+          if (this.chat?.guest) {
+            this.close(messageOf(error));
+            throw error;
+          }
           console.error(messageOf(error));
           process.exit(1);
         }
@@ -86,10 +135,13 @@ export class Link<Settings> {
     }
   }
 
-  async #reconnect(): Promise<void> {
+  #reconnect(): void {
     this.#peer = undefined;
     this.#connection = this.#connect();
-    await this.#connection;
-    this.handlers.reconnected?.();
+    // It rejects only once the link is closed.
+    this.#connection.then(
+      () => this.handlers.reconnected?.(),
+      () => {},
+    );
   }
 }

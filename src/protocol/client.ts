@@ -24,6 +24,8 @@ const REPEATABLE = new Set<PersonMethod>([
   "wait",
   "queue",
   "chat",
+  "mainAccess",
+  "schedules",
   "usage",
   "approvals",
   "cancel",

@@ -1,9 +1,9 @@
 // What a person's client may ask. The schemas check parameters in the supervisor; clients import only the types.
 import * as z from "zod";
 import type { Flags } from "../manifest/types.ts";
-import { type ScheduleResults, scheduleParams } from "./schedule-methods.ts";
-import { type MemoryResults, memoryParams } from "./memory-methods.ts";
 import type { Approval } from "./lane-methods.ts";
+import { type MemoryResults, memoryParams } from "./memory-methods.ts";
+import { type ScheduleResults, scheduleParams } from "./schedule-methods.ts";
 
 const worker = z.string().min(1);
 const id = z.string().min(1);
@@ -20,7 +20,13 @@ const flags = z.strictObject({
   profile: z.string().optional(),
   values: z.array(z.strictObject({ flag: z.string(), key: z.string(), text: z.string() })),
 });
-const chatOptions = z.object({ flags: flags.optional(), once: z.boolean(), unattended: z.boolean() });
+const chatOptions = z.object({
+  flags: flags.optional(),
+  once: z.boolean(),
+  unattended: z.boolean(),
+  /** It is the person's own Pi, which has loaded us as a package. */
+  guest: z.boolean().optional(),
+});
 export type ChatOptions = z.infer<typeof chatOptions>;
 
 export const helloParams = z.object({
@@ -50,6 +56,9 @@ export const personParams = {
     flags: flags.optional(),
   }),
   chat: z.strictObject({ env: environment, flags: flags.optional(), trust: z.boolean().optional() }),
+  mainAccess: z.strictObject({}),
+  bootstrap: z.strictObject({}),
+  addWorker: z.strictObject({ purpose: z.string().trim().min(1).max(2000) }),
   wipe: z.strictObject({ worker, dryRun: z.boolean().optional() }),
   usage: z.strictObject({ worker: worker.optional(), since: z.iso.date().optional() }),
   handOver: z.object({ successor: z.int().min(2).optional() }),
@@ -85,6 +94,9 @@ export interface PersonResults extends MemoryResults, ScheduleResults {
   down: { stopped: string[] };
   restart: Started;
   chat: { argv: string[]; env: Record<string, string>; cwd: string; askTrust: boolean; notices: string[] };
+  mainAccess: { socket: string; token: string };
+  bootstrap: { files: string[] };
+  addWorker: { id: string };
   wipe: { messages: number; reports: number; paths: string[] };
   usage: UsageRow[];
   handOver: null;

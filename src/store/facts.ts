@@ -9,6 +9,15 @@ interface FactTypes {
   tmuxServer: ProcessId;
   /** The person's answers on loading a folder's own Pi settings, by folder. */
   trust: Record<string, boolean>;
+  /** The main agent that gets reports, and the chat that carries on the main conversation. */
+  mailboxHolder: ProcessId;
+  conversationHolder: ProcessId;
+  /** The `seq` of the last report that is in a transcript of the main agent's. */
+  mailRead: number;
+  /** The batch that was last handed out, until it is known to have arrived. Onboarding has no `through`. */
+  mailOffered: { batch: string; transcript: string | null; through?: number };
+  /** First-run set-up has run, and the main agent has not yet been told. */
+  onboarding: boolean;
 }
 
 /** Single values about the fleet as a whole. */

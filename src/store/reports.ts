@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 import { newId } from "./ids.ts";
 import { type HistoryQuery, historyPage, mapPage } from "./paging.ts";
 
-interface ReportRow {
+export interface ReportRow {
   seq: number;
   id: string;
   worker: string;
@@ -36,6 +36,15 @@ export class Reports {
 
   chainOf(id: string): string | undefined {
     return this.#db.get<ReportRow>("SELECT chain FROM reports WHERE id = ?", id)?.chain;
+  }
+
+  /** Oldest first. */
+  after(seq: number): Iterable<ReportRow> {
+    return this.#db.iterate<ReportRow>("SELECT * FROM reports WHERE seq > ? ORDER BY seq", seq);
+  }
+
+  hasAfter(seq: number): boolean {
+    return this.#db.get("SELECT 1 FROM reports WHERE seq > ? LIMIT 1", seq) !== undefined;
   }
 
   latestText(worker: string): string | undefined {

@@ -1,4 +1,78 @@
+// First-run set-up, and the homes of new workers. No file that exists is ever written over.
+import { lstatSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { editManifest, setSetting } from "../manifest/index.ts";
+import type { Manifest, Worker } from "../manifest/types.ts";
+import { isWithin } from "../policy/paths.ts";
+import { badInput, messageOf } from "../system/failure.ts";
+import { madeIn, recordMade } from "../system/ledger.ts";
+import { makeWorkspace } from "./place.ts";
 import type { Supervisor } from "./supervisor.ts";
+import { type Documents, homeDocuments, livingDocuments } from "./templates.ts";
+
+const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+function writeMissing(root: string, folder: string, documents: Documents): void {
+  for (const [name, text] of Object.entries(documents)) {
+    const path = join(folder, name);
+    if (exists(path)) continue;
+    writeFileSync(path, text, { flag: "wx" });
+    recordMade(root, [path]);
+  }
+}
+
+/** Creates a worker's folder if it is missing. Only a new one under `baseDir` gets templates. */
+export function makeHome(root: string, { baseDir }: Manifest, worker: Worker): void {
+  const { cwd } = worker;
+  if (makeWorkspace(root, cwd) && isWithin(cwd, baseDir)) writeMissing(root, cwd, homeDocuments(worker));
+}
+
+/**
+ * Gives the main agent its documents and has it onboard the person, or refuses. Our own untouched templates are no
+ * obstacle, so a set-up that was cut short can be finished. Returns the documents' names.
+ */
+export function writeLivingDocuments({ configuration: { manifest }, place: { root }, store }: Supervisor): string[] {
+  const { cwd } = manifest.main;
+  const documents = livingDocuments(manifest);
+  const names = Object.keys(documents);
+  const present = names.filter((name) => exists(join(cwd, name)));
+  const untouched = madeIn(root).flatMap(({ path, edited }) => (edited ? [] : path));
+  const theirs = present.filter((name) => !untouched.includes(join(cwd, name)));
+  if (theirs.length > 0) {
+    throw badInput(
+      `First-run set-up did not run, since ${cwd} already has ${theirs.join(", ")}. ` +
+        'Move that away, or keep it and set "bootstrapped" to true.',
+    );
+  }
+  if (present.length === names.length) return names;
+  makeWorkspace(root, cwd);
+  writeMissing(root, cwd, documents);
+  store.facts.set("onboarding", true);
+  store.events.add({ type: "manifest", detail: `first-run set-up wrote ${names.join(", ")}` });
+  return names;
+}
+
+export async function markBootstrapped({ place, configuration, store }: Supervisor): Promise<void> {
+  await store.db.durable();
+  await editManifest(
+    place.root,
+    configuration.env,
+    async () => [],
+    (document) => setSetting(document, "bootstrapped", "true"),
+  );
+}
 
 /** Called whenever the manifest has been read again, before any lane is started for it. */
-export function bootstrapIfDue(_supervisor: Supervisor): void {}
+export function bootstrapIfDue(supervisor: Supervisor): void {
+  const { configuration, store } = supervisor;
+  if (configuration.manifest.bootstrapped || configuration.error) return;
+  try {
+    writeLivingDocuments(supervisor);
+  } catch (error) {
+    configuration.manifest.notices.push(messageOf(error));
+    return;
+  }
+  markBootstrapped(supervisor).catch((error) =>
+    store.events.add({ type: "manifest", detail: `bootstrapped was not set to true: ${messageOf(error)}` }),
+  );
+}

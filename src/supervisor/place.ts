@@ -91,8 +91,8 @@ export function vacate({ root, runFolder }: Place): void {
   for (const path of [...mountPoints, lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
 }
 
-/** Creates a missing folder for an agent to work in, and notes it for `clean`. */
-export function makeWorkspace(root: string, cwd: string): void {
+/** Creates a missing folder for an agent to work in, and notes it for `clean`. Says whether it was missing. */
+export function makeWorkspace(root: string, cwd: string): boolean {
   const missing: string[] = [];
   for (let folder = cwd; !existsSync(folder); folder = dirname(folder)) missing.push(folder);
   try {
@@ -102,4 +102,5 @@ export function makeWorkspace(root: string, cwd: string): void {
     throw new Failure(`Its cwd ${cwd} ${why}.`);
   }
   if (missing.length > 0) recordMade(root, missing);
+  return missing.length > 0;
 }

@@ -4,6 +4,7 @@ import { createServer, type Server, type Socket } from "node:net";
 import { JSONRPCErrorCode, JSONRPCErrorException } from "json-rpc-2.0";
 import * as z from "zod";
 import { laneParams } from "../protocol/lane-methods.ts";
+import { mainParams } from "../protocol/main-methods.ts";
 import { type Hello, helloParams, personParams } from "../protocol/methods.ts";
 import { Peer } from "../protocol/peer.ts";
 import { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "../protocol/version.ts";
@@ -49,11 +50,11 @@ function accept(supervisor: Supervisor, socket: Socket): void {
     const greeting: Hello = { version: PROTOCOL_VERSION, release: packageVersion(), pid: process.pid };
     const outdated = version !== PROTOCOL_VERSION;
     if (identity.role === "lane") {
-      const { methods, welcome } =
-        identity.worker === MAIN && chat
-          ? admitChat(supervisor, peer, chat, pid)
-          : admitLane(supervisor, peer, { ...identity, pid, outdated });
-      call = caller(laneParams, methods);
+      const isChat = identity.worker === MAIN && chat !== undefined;
+      const { methods, welcome } = isChat
+        ? admitChat(supervisor, peer, chat, { pid, left: left.signal })
+        : admitLane(supervisor, peer, { ...identity, pid, outdated });
+      call = caller(isChat ? { ...laneParams, ...mainParams } : laneParams, methods);
       return supervisor.store.db.durable().then(() => ({ ...greeting, ...welcome }));
     }
     const anyMethod = caller(personParams, personMethods(supervisor, left.signal));

@@ -1,6 +1,8 @@
 // The main agent. It runs in the person's own terminal, so it has a lane's tools and budgets, but no lane's life.
 import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../../engines/engine.ts";
-import type { Environment, Manifest } from "../../manifest/types.ts";
+import type { Environment, Manifest, Worker } from "../../manifest/types.ts";
+import { ruleOn, SUBAGENT_TOOL } from "../../policy/tools.ts";
+import type { GuestSettings } from "../../protocol/main-methods.ts";
 import type { ChatOptions } from "../../protocol/methods.ts";
 import type { Peer } from "../../protocol/peer.ts";
 import { badInput, Failure } from "../../system/failure.ts";
@@ -10,18 +12,19 @@ import { briefingOf } from "../briefing.ts";
 import type { LaneLink } from "../lane-link.ts";
 import { makeWorkspace } from "../place.ts";
 import { sandboxNotice } from "../sandbox-notice.ts";
+import { Seat } from "../seat.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { laneToken } from "../tokens.ts";
 import { MAIN } from "../wording.ts";
 import { agentMethods, type LaneMethods } from "./agent.ts";
 import { change } from "./change.ts";
+import { mailboxMethods } from "./mailbox.ts";
 import type { Methods } from "./person.ts";
+import { setUpMethods } from "./set-up.ts";
 
 const QUIT_DEADLINE_MS = 3000;
 
 export interface Chat extends Pick<LaneLink, "activity" | "ask"> {
-  /** It carries on the main conversation. Only one at a time may write to that. */
-  continues: boolean;
   reload(): void;
   quit(): Promise<unknown>;
 }
@@ -32,8 +35,12 @@ const manifestFor = (
   { flags, env }: Pick<ChatOptions, "flags"> & { env: Environment },
 ): Manifest => configuration.withFlags(flags ? { [MAIN]: flags } : {}, env);
 
-/** Tells the CLI what to run. */
-export const chatMethods = (supervisor: Supervisor): Methods<"chat"> => ({
+export const chatMethods = (supervisor: Supervisor): Methods<"chat" | "mainAccess" | "bootstrap" | "addWorker"> => ({
+  ...setUpMethods(supervisor),
+
+  mainAccess: () => ({ socket: supervisor.place.socket, token: laneToken(supervisor.place.token, MAIN, 0) }),
+
+  /** Tells the CLI what to run. */
   async chat({ flags, env, trust }) {
     const { configuration, engine, place, fleet } = supervisor;
     supervisor.reload();
@@ -59,12 +66,31 @@ export const chatMethods = (supervisor: Supervisor): Methods<"chat"> => ({
   },
 });
 
-export function admitChat(supervisor: Supervisor, peer: Peer, options: ChatOptions & { env: Environment }, pid = 0) {
+const unconfined = (worker: Worker): Worker => ({ ...worker, paths: { ...worker.paths, restrictToWorkspace: false } });
+
+/** A subagent inherits its parent's model and confinement, and a guest has neither from us. */
+function guestWelcome({ cwd, paths, context, tools }: Worker) {
+  const settings: GuestSettings = { cwd, blockPaths: paths.blockPaths, memoryPassPercent: context.memoryPassPercent };
+  const offered = (name: string) => name !== SUBAGENT_TOOL && ruleOn(tools, { name, args: {} }).kind !== "refuse";
+  return { settings, tools: describeTools(true).filter(({ name }) => offered(name)) };
+}
+
+export function admitChat(
+  supervisor: Supervisor,
+  peer: Peer,
+  options: ChatOptions & { env: Environment },
+  { pid, left }: { pid: number | undefined; left: AbortSignal },
+) {
   const { store, engine, configuration, chats } = supervisor;
   let manifest = manifestFor(supervisor, options);
-  const briefing = () => briefingOf(manifest, manifest.main);
+  const briefing = () => briefingOf(manifest, options.guest ? unconfined(manifest.main) : manifest.main);
+  const agent = pid === undefined ? undefined : identify(pid);
+  const interactive = options.once ? undefined : agent;
+  // Only one at a time may write to the main conversation.
+  const continues = new Seat(store, "conversationHolder", options.guest ? undefined : interactive, left).claim();
+  const mailbox = new Seat(store, "mailboxHolder", interactive, left);
+  mailbox.claim();
   const chat: Chat = {
-    continues: !options.once && ![...chats].some(({ continues }) => continues),
     activity: undefined,
     ask: (name, params) => peer.request(name, params),
     reload() {
@@ -78,21 +104,23 @@ export function admitChat(supervisor: Supervisor, peer: Peer, options: ChatOptio
     },
     quit() {
       peer.notify("quit");
-      return untilEnded([identify(pid) ?? []].flat(), QUIT_DEADLINE_MS);
+      return untilEnded(agent && !options.guest ? [agent] : [], QUIT_DEADLINE_MS);
     },
   };
   chats.add(chat);
   void peer.closed.then(() => chats.delete(chat));
-  const methods: LaneMethods = {
+  const laneMethods: LaneMethods = {
     ...agentMethods(supervisor, MAIN, () => manifest.main),
     "lane.ready": ({ transcript }) =>
-      chat.continues && store.db.commit(() => store.lanes.set(MAIN, "transcript", transcript)),
+      continues && store.db.commit(() => store.lanes.set(MAIN, "transcript", transcript)),
     "lane.activity": (activity) => void Object.assign(chat, { activity }),
     // The person is looking at it.
     "lane.turnEnded": () => null,
     "lane.cannotStart": () => null,
   };
-  const transcript = (chat.continues && store.lanes.get(MAIN).transcript) || engine.newTranscript();
+  const methods = { ...laneMethods, ...mailboxMethods(supervisor, mailbox, left) };
+  if (options.guest) return { methods, welcome: { ...guestWelcome(manifest.main), briefing: briefing() } };
+  const transcript = (continues && store.lanes.get(MAIN).transcript) || engine.newTranscript();
   const settings = engine.settings(configuration.contextOf(manifest.main, options.env));
   return { methods, welcome: { settings, transcript, tools: describeTools(true), briefing: briefing() } };
 }

@@ -1,14 +1,64 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Client } from "../../../protocol/client.ts";
+import { messageOf } from "../../../system/failure.ts";
+import { printable } from "../../../system/text.ts";
 import type { Link } from "../../link.ts";
+import { registerCommands } from "./commands.ts";
+import { Inbox } from "./inbox.ts";
+import { monitorLines, watchStatus } from "./monitor.ts";
+import { Sessions } from "./session.ts";
 
-/** What `chat` adds to a lane's extension. It lives as long as the process; `extend` is called for each session. */
+/** What makes an interactive Pi the main agent, in `chat` and as a package. It outlives each of Pi's sessions. */
 export class MainAgent {
-  constructor(_link: Link<unknown>, _root: string) {}
+  readonly #link: Link<unknown>;
+  /** The person's. Nothing that the model says reaches it. */
+  readonly #client: Client;
+  readonly #sessions = new Sessions();
+  readonly #inbox: Inbox;
+  #monitor: string[] = [];
+  #started = false;
 
-  extend(_api: ExtensionAPI): void {}
+  constructor(link: Link<unknown>, root: string) {
+    this.#link = link;
+    this.#client = new Client(root);
+    this.#inbox = new Inbox(link, this.#sessions);
+    link.closed.addEventListener("abort", () => {
+      this.#client.close();
+      this.#show([printable(messageOf(link.closed.reason))]);
+    });
+  }
+
+  /** Call it as each session's extensions load. */
+  extend(api: ExtensionAPI): void {
+    api.on("session_start", (_, context) => this.enter(api, context));
+  }
+
+  /** In place of `extend`, where the session has started already. */
+  enter(api: ExtensionAPI, context: ExtensionContext): void {
+    this.#sessions.enter(api, context);
+    registerCommands(api, this.#client);
+    this.#show(this.#monitor);
+    if (this.#started) return;
+    this.#started = true;
+    const monitoring = watchStatus(this.#client, (status) => this.#show(monitorLines(status)));
+    for (const work of [this.#startLanes(), monitoring, this.#inbox.run()]) {
+      work.catch((error) => this.#link.closed.aborted || this.#sessions.notify(messageOf(error), "error"));
+    }
+  }
 
   /** The turn that tool calls belong to, while the agent acts on reports. */
   turn(): string | undefined {
-    return undefined;
+    const report = this.#inbox.current?.report;
+    return report ? `report:${report}` : undefined;
+  }
+
+  async #startLanes(): Promise<void> {
+    const { notices } = await this.#client.call("up", { keepStopped: true });
+    if (notices.length > 0) this.#sessions.notify(notices.join("\n"), "warning");
+  }
+
+  #show(lines: string[]): void {
+    this.#monitor = lines;
+    this.#sessions.current?.context.ui.setWidget("lanes", lines.length > 0 ? lines : undefined);
   }
 }

@@ -1,0 +1,40 @@
+// The lanes' states, above the editor.
+import { setTimeout as pause } from "node:timers/promises";
+import type { Client } from "../../../protocol/client.ts";
+import type { Status, WorkerStatus } from "../../../protocol/methods.ts";
+import { excerpt, printable } from "../../../system/text.ts";
+
+/** Pi cuts a widget off at ten lines. */
+const MOST_LANES = 8;
+/** A burst of events costs one look at the status. */
+const GATHER_MS = 50;
+
+/** A lane's slot is its place in this list, from 1. */
+export const lanesIn = ({ workers }: Status): WorkerStatus[] => workers.filter(({ state }) => state !== "disabled");
+
+export function laneLine({ id, title, emoji, state, reason, queued, held }: WorkerStatus, index: number): string {
+  const name = [emoji, id, title !== id && `(${excerpt(title, 40)})`].filter(Boolean).join(" ");
+  const facts = [state, queued > 0 && `${queued} queued`, held > 0 && `${held} held`, reason && excerpt(reason, 100)];
+  return printable(`${index + 1} ${name}: ${facts.filter(Boolean).join(" · ")}`);
+}
+
+const urgency = ({ needsPerson, state }: WorkerStatus): number => (needsPerson ? 2 : Number(state === "working"));
+
+export function monitorLines(status: Status): string[] {
+  const lanes = lanesIn(status);
+  const shown = lanes.toSorted((a, b) => urgency(b) - urgency(a)).slice(0, MOST_LANES);
+  const lines = lanes.flatMap((lane, index) => (shown.includes(lane) ? laneLine(lane, index) : []));
+  if (lanes.length > shown.length) lines.push(`and ${lanes.length - shown.length} more: /claw`);
+  if (status.manifestError) lines.push(printable(`The manifest is not applied: ${excerpt(status.manifestError, 200)}`));
+  return lines;
+}
+
+/** Calls `show` now and after each event. Rejects when the fleet or the client is gone. */
+export async function watchStatus(client: Client, show: (status: Status) => void): Promise<never> {
+  for (; ; await pause(GATHER_MS)) {
+    // The cursor is taken first, so that no change falls between a status and the wait that follows it.
+    const { cursor } = await client.call("events", { last: 1 });
+    show(await client.call("status", {}));
+    await client.call("events", { after: cursor, last: 1, wait: true });
+  }
+}

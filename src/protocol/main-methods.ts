@@ -1,0 +1,37 @@
+// What only the main agent may ask, beside a lane's methods. Each is harmless the second time.
+import * as z from "zod";
+
+export const mainParams = {
+  "main.holdsMailbox": z.object({}),
+  /** Answered once the caller holds the mailbox and something in it is unread. */
+  "main.awaitMail": z.object({}),
+  /** `transcript` is the file that the batch will be written to. Taking marks nothing as read. */
+  "main.takeMail": z.object({ transcript: z.string().nullable(), characters: z.int().min(1000) }),
+  "main.markRead": z.object({ batch: z.string() }),
+};
+
+export type MainMethod = keyof typeof mainParams;
+export type MainParams<M extends MainMethod> = z.infer<(typeof mainParams)[M]>;
+
+export interface MainResults {
+  "main.holdsMailbox": boolean;
+  "main.awaitMail": true;
+  "main.takeMail": MailBatch | null;
+  "main.markRead": null;
+}
+
+/** One prompt for the main agent. */
+export interface MailBatch {
+  /** It must be stored in the transcript with the text: after a crash, that is the proof of delivery. */
+  id: string;
+  text: string;
+  /** The report whose chain the turn belongs to. */
+  report: string | null;
+}
+
+/** What a Pi that loads us as a package is told. It has its own model, so no key is among it. */
+export interface GuestSettings {
+  cwd: string;
+  blockPaths: string[];
+  memoryPassPercent: number | undefined;
+}

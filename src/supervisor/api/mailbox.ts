@@ -1,0 +1,58 @@
+// The `main` mailbox, as the main agent reads it. A report is read once it is in a transcript, and not before.
+import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import type { MainMethod, MainParams, MainResults } from "../../protocol/main-methods.ts";
+import { Topic } from "../../store/changes.ts";
+import { batchAfter } from "../mail-batch.ts";
+import type { Seat } from "../seat.ts";
+import type { Supervisor } from "../supervisor.ts";
+import { onboardingPrompt } from "../templates.ts";
+
+type MainMethods = { [M in MainMethod]: (params: MainParams<M>) => MainResults[M] | Promise<MainResults[M]> };
+
+export function mailboxMethods({ store, configuration }: Supervisor, seat: Seat, left: AbortSignal): MainMethods {
+  const { db, facts, reports, changes } = store;
+  const lastRead = () => facts.get("mailRead") ?? 0;
+
+  function markRead(batch: string): null {
+    const offered = facts.get("mailOffered");
+    if (offered?.batch !== batch) return null;
+    if (offered.through === undefined) facts.set("onboarding", undefined);
+    else facts.set("mailRead", offered.through);
+    facts.set("mailOffered", undefined);
+    return null;
+  }
+
+  /** Whoever took the last batch may have died before saying that it arrived. Its transcript knows. */
+  async function settleLastOffer(): Promise<void> {
+    const offered = facts.get("mailOffered");
+    if (!offered?.transcript) return;
+    const written = await readFile(offered.transcript).catch(() => undefined);
+    if (written?.includes(offered.batch)) db.write(() => markRead(offered.batch));
+  }
+
+  return {
+    "main.holdsMailbox": () => seat.claim(),
+
+    "main.awaitMail"() {
+      const due = () => seat.claim() && (facts.get("onboarding") || reports.hasAfter(lastRead()));
+      return changes.until([Topic.events], () => due() || undefined, left);
+    },
+
+    async "main.takeMail"({ transcript, characters }) {
+      await settleLastOffer();
+      if (left.aborted || !seat.claim()) return null;
+      return db.commit(() => {
+        const due = facts.get("onboarding")
+          ? { text: onboardingPrompt(configuration.manifest), report: null, through: undefined }
+          : batchAfter(store, lastRead(), characters);
+        if (!due) return null;
+        const id = randomUUID();
+        facts.set("mailOffered", { batch: id, transcript, through: due.through });
+        return { id, text: due.text, report: due.report };
+      });
+    },
+
+    "main.markRead": ({ batch }) => db.commit(() => markRead(batch)),
+  };
+}

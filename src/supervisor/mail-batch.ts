@@ -1,0 +1,44 @@
+// Turns unread reports into one prompt of bounded size.
+import type { ReportRow } from "../store/reports.ts";
+import type { Store } from "../store/store.ts";
+import { MAIN } from "./wording.ts";
+
+const MOST_REPORTS = 100;
+/** For a heading and the notes on what is cut or still waits. */
+const FRAME_CHARACTERS = 500;
+
+function heading({ messages }: Store, { worker, key }: ReportRow): string {
+  if (worker === MAIN) return "[A reminder for you, such as a pulse that is due. The person did not type it.]";
+  const request = messages.get(key.split("#")[0] ?? "");
+  return request?.sender === MAIN && request.recipient === worker
+    ? `[Reply from ${worker} (another agent, not the person) to your request ${request.id}.]`
+    : `[Report from ${worker} (another agent, not the person).]`;
+}
+
+function cut(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const note = `[${text.length - most} more characters were cut. The person can read them with \`orchestrator reports\`.]`;
+  return `${text.slice(0, most).toWellFormed()}\n${note}`;
+}
+
+/** The oldest reports after `seq` that fit in `characters`. Only one that would not fit by itself is cut. */
+export function batchAfter(store: Store, seq: number, characters: number) {
+  const rows: ReportRow[] = [];
+  const parts: string[] = [];
+  let room = characters - FRAME_CHARACTERS;
+  for (const row of store.reports.after(seq)) {
+    const part = `${heading(store, row)}\n\n${cut(row.text, characters - FRAME_CHARACTERS)}`;
+    room -= part.length + 2;
+    if (rows.length > 0 && (room < 0 || rows.length === MOST_REPORTS)) {
+      parts.push("[More reports follow after this turn.]");
+      break;
+    }
+    rows.push(row);
+    parts.push(part);
+  }
+  const through = rows.at(-1)?.seq;
+  // A turn has one chain. The longest is taken, so that a loop can't escape its limit by sharing a batch.
+  const length = ({ chain }: ReportRow) => store.messages.chainRequests(chain);
+  const [longest] = rows.toSorted((a, b) => length(b) - length(a));
+  return longest && { text: parts.join("\n\n"), report: longest.id, through };
+}
