@@ -7,10 +7,10 @@ import { errnoOf, Failure, messageOf } from "../system/failure.ts";
 import { endFamily } from "../system/process-tree.ts";
 import { identify, isRunning, signal } from "../system/processes.ts";
 import { type Pane, TmuxFailure, TmuxSilent } from "../tmux/server.ts";
+import { makeHome } from "./bootstrap.ts";
 import type { FleetHost } from "./fleet.ts";
 import type { Fault, LaneEffect } from "./lane-machine.ts";
 import { laneMarker, launchScriptPath, writeLaunchScript } from "./launch-script.ts";
-import { makeWorkspace } from "./place.ts";
 import { StartSlots } from "./start-slots.ts";
 import type { Supervisor } from "./supervisor.ts";
 import { laneToken } from "./tokens.ts";
@@ -106,7 +106,7 @@ export class LaneProcesses implements FleetHost {
   #prepare(worker: Worker, launch: number): string {
     const { place, engine, configuration } = this.#supervisor;
     if (worker.problem) throw new Failure(worker.problem);
-    makeWorkspace(place.root, worker.cwd);
+    makeHome(place.root, configuration.manifest, worker);
     // A tmux server whose socket is gone would be hidden by a second one.
     this.#supervisor.restoreSockets();
     const { argv, env } = engine.command();

@@ -1,0 +1,99 @@
+import { expect, test } from "vitest";
+import { alive, ask, kill, killLane, NEVER, replyTo, send, supervisorPid } from "../recovery/helpers.ts";
+import { type Fleet, gate, type ModelRequest, type Reply, startFleet } from "../rig/index.ts";
+
+const spawn = (task, profile?) => ({ name: "spawn_subagent", args: { task, profile } });
+const taskOf = ({ messages }: ModelRequest) => /^\[Task from .*\]\n\n(.*)/.exec(messages[0].text)?.[1];
+const results = ({ messages }: ModelRequest) => messages.flatMap(({ role, text }) => (role === "tool" ? text : []));
+
+/** The parent makes these calls and then answers with their results; `child` answers for each subagent. */
+function script(fleet: Fleet, calls, child: (request: ModelRequest) => Reply | Promise<Reply>) {
+  fleet.server.script = (request) => {
+    if (taskOf(request)) return child(request);
+    return results(request).length > 0 ? results(request).join(" + ") : { tools: calls };
+  };
+}
+
+const subagents = async (fleet: Fleet) => (await fleet.status()).workers.filter(({ id }) => id !== "lead");
+
+async function untilCleanedUp(fleet: Fleet, pids) {
+  await fleet.untilStatus(({ workers }) => workers.length === 1);
+  expect(pids.filter(alive)).toEqual([]);
+  expect(await fleet.json("queue")).toEqual([]);
+}
+
+test("siblings run at once, can be watched, return their results, spend the parent's budget and are cleaned up", async () => {
+  const fleet = await startFleet({ workers: ["lead"] });
+  const held = gate();
+  script(fleet, [spawn("left"), spawn("right")], (request) => held.hold(`did ${taskOf(request)}`));
+  const id = await send(fleet, "lead", "split it");
+  await Promise.all(["left", "right"].map((task) => fleet.server.request((request) => taskOf(request) === task)));
+
+  const running = await subagents(fleet);
+  expect(running).toMatchObject([{ state: "working" }, { state: "working" }]);
+  await fleet.untilScreen(running[0].id, "Task from lead");
+  expect((await fleet.run(["send", running[0].id, "more"])).code).toBe(2);
+  held.open();
+
+  expect(await replyTo(fleet, id)).toBe("did left + did right");
+  await untilCleanedUp(
+    fleet,
+    running.map(({ pid }) => pid),
+  );
+  expect(await fleet.json("usage")).toMatchObject([{ worker: "lead", responses: 4 }]);
+  expect((await fleet.json("reports")).map(({ from }) => from)).toEqual(["lead"]);
+});
+
+test("a subagent takes its profile's model but no right that its parent lacks, and nests to maxSubagentDepth", async () => {
+  const fleet = await startFleet({
+    agents: { profiles: { bold: { model: "local/other", restrictToWorkspace: false, toolsDenied: ["edit"] } } },
+    workers: [{ id: "lead", toolsDenied: ["write"] }],
+  });
+  const secret = fleet.write("secret.txt", "classified");
+  script(fleet, [spawn("outer", "bold"), spawn("lost", "missing")], (request) => {
+    if (results(request).length > 0) return results(request).join();
+    return { tools: [taskOf(request) === "outer" ? spawn("inner") : { name: "read", args: { path: secret } }] };
+  });
+  expect(await ask(fleet, "lead", "go")).toMatch(/^Refused to read .*\+ .*missing/s);
+  const [outer, inner] = await Promise.all(
+    ["outer", "inner"].map((task) => fleet.server.request((request) => taskOf(request) === task)),
+  );
+  expect([outer.model, inner.model]).toEqual(["other", "other"]);
+  expect(outer.tools).toContain("spawn_subagent");
+  expect(inner.tools.filter((name) => ["spawn_subagent", "write", "edit", "message_clawa"].includes(name))).toEqual([]);
+});
+
+test("the result arrives once although the parent, the subagent and the supervisor are killed", async () => {
+  const fleet = await startFleet({ workers: ["lead"] });
+  const held = gate();
+  script(fleet, [spawn("slow")], () => held.hold("the result"));
+  const id = await send(fleet, "lead", "go");
+  await fleet.server.request(taskOf);
+  const [child] = await subagents(fleet);
+  await killLane(fleet, "lead");
+  await kill(child.pid, await supervisorPid(fleet));
+  held.open();
+
+  expect(await replyTo(fleet, id)).toBe("the result");
+  await untilCleanedUp(fleet, [child.pid]);
+  expect((await fleet.json("queue", "--all")).map(({ to }) => to)).toEqual(["lead", child.id]);
+});
+
+test.each(["interrupt", "down"])("%s of the parent ends its subagent", async (command) => {
+  const fleet = await startFleet({ workers: ["lead"] });
+  script(fleet, [spawn("endless")], () => NEVER);
+  await send(fleet, "lead", "go");
+  await fleet.server.request(taskOf);
+  const [child] = await subagents(fleet);
+  await fleet.ok(command, "lead");
+  await fleet.untilStatus(({ workers }) => workers.length === 1);
+  expect(alive(child.pid)).toBe(false);
+  expect((await fleet.json("queue", "--all")).at(-1)).toMatchObject({ to: child.id, state: "cancelled" });
+});
+
+test("a subagent that fails or can't start gives its parent the cause, also under chat -m", async () => {
+  const fleet = await startFleet({ agents: { profiles: { broken: { model: "nowhere/m" } } }, workers: ["lead"] });
+  script(fleet, [spawn("refused"), spawn("unborn", "broken")], () => ({ status: 401, message: "No entry" }));
+  expect(await fleet.ok("chat", "-m", "go")).toMatch(/subagent failed.*No entry.*subagent failed.*nowhere/s);
+  await untilCleanedUp(fleet, []);
+});
