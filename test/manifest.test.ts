@@ -35,12 +35,24 @@ describe("reading", () => {
       outageTimeout: 21600,
       stallTimeout: 300,
       freezeTimeout: 30,
+      execTimeout: 600,
+      approvalTimeout: Infinity,
+      ownVariables: [],
+      paths: { restrictToWorkspace: true, allowReadOutsideWorkspace: false, allowPaths: [], blockPaths: [] },
+      tools: { allowed: [], denied: [], dryRun: false, permissionMode: "acceptEdits" },
+      context: { memoryPassPercent: 90, autoConsolidate: true },
+      maxSubagentDepth: 2,
+      schedules: [],
     };
     expect(parse({ clawas: { workers: [{ id: "a", cwd: "homes/a" }] } })).toStrictEqual({
       names: { human: "human", main: "Clawa", fleet: "Clawas", sessionPrefix: "Clawas" },
       placement: { stateFolder: "clawas", socketFolder: "clawas-control", tmuxSession: "clawas" },
       notices: [],
       flagErrors: {},
+      bootstrapped: true,
+      baseDir: "/project/clawas",
+      heartbeatMinutes: 30,
+      keyVariables: [],
       workers: [{ ...builtIn, id: "a", title: "a", cwd: "/project/homes/a", autostart: true, reportMode: "auto" }],
       main: { ...builtIn, id: "main", title: "Clawa", cwd: "/project", autostart: false, reportMode: "off" },
     });
@@ -102,14 +114,11 @@ describe("reading", () => {
 
   test("what has no effect gives a notice, unless it is turned off", () => {
     const manifest = (on: boolean) => ({
-      bootstrapped: !on,
-      clawa: { memoryPass: { enabled: on, triggerPercent: 80 }, ...(on && { compaction: {}, context_management: 1 }) },
+      clawa: on ? { compaction: {}, context_management: 1 } : {},
       clawas: { workers: [{ id: "a", cwd: ".", discordEnabled: on, ...(on && { fastMode: true }) }] },
     });
     expect(parse(manifest(false)).notices).toEqual([]);
     expect(parse(manifest(true)).notices.map((notice) => notice.split(": ")[1])).toEqual([
-      "bootstrapped",
-      "clawa.memoryPass",
       "clawa.compaction",
       "clawa.context_management",
       "clawas.workers[0].discordEnabled",

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { checkSchedules } from "./check-schedules.ts";
 import { type Findings, quoted } from "./findings.ts";
 import { type Profiles, unknownProfile } from "./profiles.ts";
 import { childKey, type Reader } from "./reader.ts";
@@ -20,6 +21,7 @@ export function checkWorkers(
     if (!reader.placeOfSetting(worker, "cwd")) {
       homes.set(childKey(key, "cwd"), `for a home of its own, use ${quoted(posix.join(fleet.baseDir, id ?? "<id>"))}`);
     }
+    checkSchedules(worker.schedules ?? [], reader, findings);
     const profilePlace = reader.placeOfSetting(worker, "profile");
     const unknown = unknownProfile(worker.profile, profiles);
     if (profilePlace && unknown) findings.error(profilePlace, unknown);

@@ -7,7 +7,8 @@ import { resolvePath } from "./paths.ts";
 import { profileIn } from "./profiles.ts";
 import { Reader } from "./reader.ts";
 import { referencesIn } from "./references.ts";
-import { clawaSettings, fleetSettings, manifestSettings, memoryPassSettings } from "./settings.ts";
+import { LEAST_HEARTBEAT_MINUTES } from "./scalars.ts";
+import { clawaSettings, fleetSettings, heartbeatSettings, manifestSettings, memoryPassSettings } from "./settings.ts";
 import { fill, type Given, section } from "./shapes.ts";
 import type { Sources } from "./sources.ts";
 import { parseSyntax } from "./syntax.ts";
@@ -68,6 +69,7 @@ export function parseManifest(
 ): Manifest {
   const { given, fleet, clawa, around, main, workers } = readManifest(root, sources, env, flags);
   const remote = knowledgeRemote(given.knowledge?.remote, around);
+  const heartbeat = fill(heartbeatSettings, given.heartbeat);
   return {
     names: {
       human: clawa.humanName,
@@ -89,6 +91,7 @@ export function parseManifest(
     bootstrapped: given.bootstrapped ?? true,
     baseDir: around.absolute(fleet.baseDir),
     ...(remote && { knowledgeRemote: remote }),
+    ...(heartbeat.enabled && { heartbeatMinutes: Math.max(heartbeat.interval, LEAST_HEARTBEAT_MINUTES) }),
     keyVariables: [...(around.providers?.values() ?? []), ...around.modelList].flatMap(({ apiKey = "" }) =>
       referencesIn(apiKey),
     ),

@@ -11,6 +11,10 @@ const withoutNul = z.string().refine((value) => !value.includes("\0"));
 const oneLine = z.string().refine((value) => !/\p{Cc}/u.test(value) && value.trim() !== "");
 
 export const text = scalar(withoutNul, "text without NUL");
+export const prompt = scalar(
+  withoutNul.refine((value) => value.trim() !== ""),
+  "text that is not blank, without NUL",
+);
 export const line = scalar(oneLine, "one line of text");
 export const flag = scalar(z.boolean(), "true or false");
 export const dollars = scalar(z.number().min(0), "a number from 0");
@@ -32,6 +36,11 @@ export const wholeNumber = (least: number, most?: number) =>
   most === undefined
     ? scalar(z.int().min(least), `a whole number from ${least}`)
     : scalar(z.int().min(least).max(most), `a whole number from ${least} to ${most}`);
+
+export const LEAST_HEARTBEAT_MINUTES = 5;
+
+/** PicoClaw takes 0 for its default. */
+export const heartbeatMinutes: Scalar<number> = { ...wholeNumber(1, 525_600), inherit: 0 };
 
 /** Node fires a timer of more than about 24 days at once. */
 const MOST_SECONDS = 2_000_000;

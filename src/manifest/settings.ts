@@ -16,6 +16,23 @@ const TAKEN_IN_PI_FOLDER = [
 
 const ignored = (reason: string) => setting(anything, `Ignored: ${reason}.`, { notice: () => `ignored: ${reason}` });
 
+export const scheduleSettings = {
+  cron: setting(is.line, "A cron expression, such as `0 9 * * 1-5`. Give exactly one of `cron`, `every` and `at`."),
+  every: setting(is.line, "An interval, such as `30s`, `15m`, `2h` or `1d`."),
+  at: setting(is.line, "One time, such as `2030-01-31T09:00`."),
+  prompt: setting(is.prompt, "What the worker is sent.", { required: true }),
+  timezone: setting(is.line, "The zone of `cron` and `at`, such as `Europe/Berlin`.", { otherwise: "the machine's" }),
+  fresh: setting(is.flag, "Whether each run starts a new conversation.", { default: false }),
+};
+
+export const heartbeatSettings = {
+  enabled: setting(is.flag, "Whether the tasks in a worker's `HEARTBEAT.md` are run.", { default: true }),
+  interval: setting(is.heartbeatMinutes, "Minutes between runs. Less than 5 counts as 5.", {
+    default: 30,
+    notice: (minutes) => minutes < is.LEAST_HEARTBEAT_MINUTES && `counts as ${is.LEAST_HEARTBEAT_MINUTES}, the least`,
+  }),
+};
+
 export const workerSettings = {
   id: setting(is.workerId, "The name that messages are sent to. Unique, ignoring case.", { required: true }),
   title: setting(is.line, "The name shown to people.", { otherwise: "the id" }),
@@ -36,6 +53,7 @@ export const workerSettings = {
     "Which turns become reports to `main`: all, those whose text opens with `[CLAWAS]`, or none.",
     { default: "auto" },
   ),
+  schedules: setting(list(section(scheduleSettings)), "Timed prompts. See [schedules](schedules.md)."),
   extensions: setting(
     list(is.path),
     "Pi extensions to load: paths, or Pi's `builtin:`, `npm:`, `git:` and URL sources.",
@@ -144,6 +162,7 @@ export const manifestSettings = {
     }),
     "What workers share.",
   ),
+  heartbeat: setting(section(heartbeatSettings), "The regular look at each worker's `HEARTBEAT.md`."),
   knowledge: setting(
     section({
       remote: setting({ ...is.variableValue, verbatim: false }, "A git remote that the shared memory is synced with."),

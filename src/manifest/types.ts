@@ -14,6 +14,8 @@ export interface Manifest {
   baseDir: string;
   /** The git remote that memories are synced with. May hold a secret. */
   knowledgeRemote?: string;
+  /** Unset if heartbeats are off. */
+  heartbeatMinutes?: number;
   /** The variables that model keys are taken from. */
   keyVariables: string[];
   /** What is accepted but has no effect, for the user to see. */
@@ -43,6 +45,7 @@ export interface Worker {
   autostart: boolean;
   startupPrompt?: string;
   reportMode: ReportMode;
+  schedules: ScheduleSettings[];
   /** Absolute paths, or Pi's own sources such as `builtin:mcp` and `npm:name`. */
   extensions: string[];
   /** Added to the lane's environment. May hold secrets. */
@@ -86,6 +89,16 @@ export interface Worker {
   approvalTimeout: number;
   /** Why this worker alone can't start, such as an unset `${NAME}`. */
   problem?: string;
+}
+
+/** As written, and checked: it has exactly one of `cron`, `every` and `at`. */
+export interface ScheduleSettings {
+  cron?: string;
+  every?: string;
+  at?: string;
+  timezone?: string;
+  prompt: string;
+  fresh: boolean;
 }
 
 export interface ContextSettings {

@@ -4,7 +4,7 @@ import type { Levels } from "./levels.ts";
 import { type Catalogue, chooseModels } from "./model-choices.ts";
 import { modelsOf } from "./models-of.ts";
 import { isPiSource } from "./paths.ts";
-import { workerSettings } from "./settings.ts";
+import { scheduleSettings, workerSettings } from "./settings.ts";
 import { fill } from "./shapes.ts";
 import type { Budget, Worker } from "./types.ts";
 import { Needs } from "./variables.ts";
@@ -55,6 +55,7 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
     autostart: own.autostart,
     startupPrompt: own.startupPrompt,
     reportMode: own.reportMode,
+    schedules: (own.schedules ?? []).map((schedule) => fill(scheduleSettings, schedule)),
     extensions: (own.extensions ?? []).map((source) => (isPiSource(source) ? source : around.absolute(source))),
     env: Object.fromEntries([...env].sort(([a], [b]) => (a < b ? -1 : 1))),
     // Where Pi picks the provider, any such variable may be the model's key.

@@ -1,0 +1,139 @@
+// When timed work is due. Times are milliseconds since 1970, and the present is always passed in.
+import { Cron } from "croner";
+import { badInput, messageOf } from "../system/failure.ts";
+import { excerpt } from "../system/text.ts";
+
+export type Timing =
+  | { kind: "cron"; cron: string; timezone: string }
+  | { kind: "every"; ms: number }
+  | { kind: "at"; time: number }
+  | { kind: "manual" };
+
+/** A timing as people and agents write it. */
+export interface WrittenTiming {
+  cron?: string;
+  every?: string;
+  at?: string;
+  timezone?: string;
+}
+
+/** The daily moments at which they begin and end. */
+export interface QuietHours {
+  from: Timing;
+  to: Timing;
+}
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+const UNITS = { d: 24 * HOUR, h: HOUR, m: MINUTE, s: 1000 };
+export const LONGEST_INTERVAL = 3650 * UNITS.d;
+
+const INTERVAL = /^(\d+) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)$/;
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d)?(\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?$/;
+
+const quoted = (text: string) => `"${excerpt(text, 70)}"`;
+
+let machineZone: string | undefined;
+
+/** The zone that is named, else this machine's. */
+function zoneOf(name: string | undefined): string {
+  if (name === undefined) {
+    const local = machineZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+    machineZone = local && local !== "Etc/Unknown" ? local : "UTC";
+    return machineZone;
+  }
+  try {
+    new Intl.DateTimeFormat("en", { timeZone: name });
+    return name;
+  } catch {
+    throw badInput(`${quoted(name)} is not a time zone. Give one such as Europe/Berlin or UTC.`);
+  }
+}
+
+export function intervalOf(text: string): number {
+  const [, count, unit = ""] = INTERVAL.exec(text.trim().toLowerCase()) ?? [];
+  const ms = Number(count) * UNITS[unit[0] as keyof typeof UNITS];
+  if (ms > 0 && ms <= LONGEST_INTERVAL) return ms;
+  throw badInput(`${quoted(text)} is not an interval. Give one such as 30s, 15m, 2h or 1d, of at most 3650d.`);
+}
+
+function momentOf(text: string, timezone: string): number {
+  const [, day, clock = "00:00", seconds = ":00", fraction = "", offset] = MOMENT.exec(text.trim().toUpperCase()) ?? [];
+  const written = `${day}T${clock.padStart(5, "0")}${seconds}`;
+  // Date takes 30 February for a day in March.
+  const exists = new Date(`${written}Z`).toJSON()?.startsWith(written);
+  const time =
+    exists && (offset ? Date.parse(written + fraction + offset) : new Cron(written, { timezone }).getOnce()?.getTime());
+  if (typeof time === "number" && !Number.isNaN(time)) return time;
+  throw badInput(`${quoted(text)} is not a time. Give one such as 2030-01-31T09:00, with or without Z or +01:00.`);
+}
+
+function checkCron(cron: string): void {
+  const advice = 'Give minute, hour, day, month and weekday, such as "0 9 * * 1-5".';
+  let first: Date | null;
+  try {
+    // Croner would take text with a colon for a single date.
+    if (cron.includes(":")) throw new Error("it has a colon");
+    first = new Cron(cron, { timezone: "UTC" }).nextRun(new Date(0));
+  } catch (error) {
+    const why = excerpt(messageOf(error), 200).replace(/^CronPattern: |\.$/g, "");
+    throw badInput(`${quoted(cron)} is not a cron expression: ${why}. ${advice}`);
+  }
+  if (!first) throw badInput(`The cron expression ${quoted(cron)} matches no day.`);
+}
+
+/** Throws a `badInput` Failure that says what to write instead. */
+export function timingOf({ cron, every, at, timezone }: WrittenTiming): Timing {
+  if ([cron, every, at].filter((given) => given !== undefined).length !== 1) {
+    throw badInput("Give exactly one of cron, every and at.");
+  }
+  if (at !== undefined) return { kind: "at", time: momentOf(at, zoneOf(timezone)) };
+  if (cron !== undefined) {
+    checkCron(cron.trim());
+    return { kind: "cron", cron: cron.trim(), timezone: zoneOf(timezone) };
+  }
+  if (timezone !== undefined) zoneOf(timezone);
+  return { kind: "every", ms: intervalOf(every ?? "") };
+}
+
+/** The first slot after `now`, if there is one. An interval counts from `anchor`, so late runs don't make it drift. */
+export function slotAfter(timing: Timing, now: number, anchor = now): number | null {
+  switch (timing.kind) {
+    case "cron":
+      return new Cron(timing.cron, { timezone: timing.timezone }).nextRun(new Date(now))?.getTime() ?? null;
+    case "every":
+      return anchor + (Math.floor((now - anchor) / timing.ms) + 1) * timing.ms;
+    case "at":
+      return timing.time > now ? timing.time : null;
+    case "manual":
+      return null;
+  }
+}
+
+/** That time, or the end of the quiet hours that it falls in. */
+export function outsideQuietHours(time: number, quiet: QuietHours | undefined): number {
+  const [from, to] = quiet ? [slotAfter(quiet.from, time), slotAfter(quiet.to, time)] : [];
+  return from && to && to < from ? to : time;
+}
+
+/** Whether two of its slots can be less than a minute apart. */
+export function isSubMinute(timing: Timing): boolean {
+  if (timing.kind !== "cron") return timing.kind === "every" && timing.ms < MINUTE;
+  const [seconds = "", ...others] = timing.cron.split(/\s+/);
+  return others.length >= 5 && !/^\d+$/.test(seconds);
+}
+
+export function timingInWords(timing: Timing): string {
+  switch (timing.kind) {
+    case "cron":
+      return `cron ${timing.cron} (${timing.timezone})`;
+    case "every": {
+      const [unit, size] = Object.entries(UNITS).find(([, size]) => timing.ms % size === 0) ?? ["s", 1000];
+      return `every ${timing.ms / size}${unit}`;
+    }
+    case "at":
+      return `at ${new Date(timing.time).toISOString().replace(".000", "")}`;
+    case "manual":
+      return "manual";
+  }
+}
