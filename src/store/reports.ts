@@ -1,5 +1,6 @@
 import type { Page, Report } from "../protocol/methods.ts";
 import type { Database } from "./database.ts";
+import { Facts } from "./facts.ts";
 import { newId } from "./ids.ts";
 import { type HistoryQuery, historyPage, mapPage } from "./paging.ts";
 
@@ -17,9 +18,11 @@ export interface ReportRow {
 /** The `main` mailbox. */
 export class Reports {
   readonly #db: Database;
+  readonly #facts: Facts;
 
   constructor(db: Database) {
     this.#db = db;
+    this.#facts = new Facts(db);
   }
 
   /** False if this worker has already filed one under that key. */
@@ -39,12 +42,21 @@ export class Reports {
   }
 
   /** Oldest first. */
-  after(seq: number): Iterable<ReportRow> {
-    return this.#db.iterate<ReportRow>("SELECT * FROM reports WHERE seq > ? ORDER BY seq", seq);
+  unread(): Iterable<ReportRow> {
+    return this.#db.iterate<ReportRow>("SELECT * FROM reports WHERE seq > ? ORDER BY seq", this.#lastRead());
   }
 
-  hasAfter(seq: number): boolean {
-    return this.#db.get("SELECT 1 FROM reports WHERE seq > ? LIMIT 1", seq) !== undefined;
+  hasUnread(): boolean {
+    return this.#db.get("SELECT 1 FROM reports WHERE seq > ? LIMIT 1", this.#lastRead()) !== undefined;
+  }
+
+  isUnread(worker: string, key: string): boolean {
+    const sql = "SELECT 1 FROM reports WHERE worker = ? AND key = ? AND seq > ?";
+    return this.#db.get(sql, worker, key, this.#lastRead()) !== undefined;
+  }
+
+  markReadThrough(seq: number): void {
+    this.#facts.set("mailRead", seq);
   }
 
   latestText(worker: string): string | undefined {
@@ -58,5 +70,9 @@ export class Reports {
       text,
       at: new Date(at).toISOString(),
     }));
+  }
+
+  #lastRead(): number {
+    return this.#facts.get("mailRead") ?? 0;
   }
 }

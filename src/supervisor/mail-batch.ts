@@ -21,12 +21,12 @@ function cut(text: string, most: number): string {
   return `${text.slice(0, most).toWellFormed()}\n${note}`;
 }
 
-/** The oldest reports after `seq` that fit in `characters`. Only one that would not fit by itself is cut. */
-export function batchAfter(store: Store, seq: number, characters: number) {
+/** The oldest unread reports that fit in `characters`. Only one that would not fit by itself is cut. */
+export function nextBatch(store: Store, characters: number) {
   const rows: ReportRow[] = [];
   const parts: string[] = [];
   let room = characters - FRAME_CHARACTERS;
-  for (const row of store.reports.after(seq)) {
+  for (const row of store.reports.unread()) {
     const part = `${heading(store, row)}\n\n${cut(row.text, characters - FRAME_CHARACTERS)}`;
     room -= part.length + 2;
     if (rows.length > 0 && (room < 0 || rows.length === MOST_REPORTS)) {

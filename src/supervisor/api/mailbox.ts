@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { MainMethod, MainParams, MainResults } from "../../protocol/main-methods.ts";
 import { Topic } from "../../store/changes.ts";
-import { batchAfter } from "../mail-batch.ts";
+import { nextBatch } from "../mail-batch.ts";
 import type { Seat } from "../seat.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { onboardingPrompt } from "../templates.ts";
@@ -12,13 +12,12 @@ type MainMethods = { [M in MainMethod]: (params: MainParams<M>) => MainResults[M
 
 export function mailboxMethods({ store, configuration }: Supervisor, seat: Seat, left: AbortSignal): MainMethods {
   const { db, facts, reports, changes } = store;
-  const lastRead = () => facts.get("mailRead") ?? 0;
 
   function markRead(batch: string): null {
     const offered = facts.get("mailOffered");
     if (offered?.batch !== batch) return null;
     if (offered.through === undefined) facts.set("onboarding", undefined);
-    else facts.set("mailRead", offered.through);
+    else reports.markReadThrough(offered.through);
     facts.set("mailOffered", undefined);
     return null;
   }
@@ -35,7 +34,7 @@ export function mailboxMethods({ store, configuration }: Supervisor, seat: Seat,
     "main.holdsMailbox": () => seat.claim(),
 
     "main.awaitMail"() {
-      const due = () => seat.claim() && (facts.get("onboarding") || reports.hasAfter(lastRead()));
+      const due = () => seat.claim() && (facts.get("onboarding") || reports.hasUnread());
       return changes.until([Topic.events], () => due() || undefined, left);
     },
 
@@ -45,7 +44,7 @@ export function mailboxMethods({ store, configuration }: Supervisor, seat: Seat,
       return db.commit(() => {
         const due = facts.get("onboarding")
           ? { text: onboardingPrompt(configuration.manifest), report: null, through: undefined }
-          : batchAfter(store, lastRead(), characters);
+          : nextBatch(store, characters);
         if (!due) return null;
         const id = randomUUID();
         facts.set("mailOffered", { batch: id, transcript, through: due.through });
