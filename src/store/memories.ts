@@ -12,8 +12,11 @@ interface MemoryRow {
   at: number;
 }
 
-/** `imported` is set once pi-clawa's database has been read; `commit` is the remote's, as last seen. */
-type Mark = "imported" | "commit";
+/**
+ * `imported` is set once pi-clawa's database has been read. `merged` is the remote's commit that was last taken in,
+ * and `offered` the commit that was last pushed, whether or not it arrived.
+ */
+type Mark = "imported" | "merged" | "offered";
 
 export interface MemoryQuery {
   query?: string;
@@ -29,9 +32,12 @@ const fromRow = ({ id, text, tags, author, at }: MemoryRow): Memory => ({
   at: new Date(at).toISOString(),
 });
 
+/** Text as it is stored, which comes back unchanged from a file. A NUL would make git take that file for binary. */
+export const tidyText = (text: string): string => text.replaceAll("\0", "").trim().toWellFormed();
+
 /** Tags as they are stored: lower case, each once, and within the limits. */
 export function tidyTags(tags: string[]): string[] {
-  const tidy = tags.map((tag) => tag.trim().toLowerCase().slice(0, MEMORY_LIMITS.tagCharacters).trim().toWellFormed());
+  const tidy = tags.map((tag) => tidyText(tidyText(tag).toLowerCase().slice(0, MEMORY_LIMITS.tagCharacters)));
   return [...new Set(tidy.filter(Boolean))].slice(0, MEMORY_LIMITS.tags);
 }
 

@@ -5,6 +5,10 @@ import { controlFolder } from "./project.ts";
 
 export const DATABASE = "state.db";
 export const ERROR_LOG = "supervisor.log";
+/** The bare clone of `knowledge.remote`. */
+export const MEMORY_CLONE = "memory.git";
+/** Holds a copy of pi-clawa's memory database while that is read. */
+export const MEMORY_IMPORT = "memory-import";
 export const LANES = "lanes";
 export const SESSIONS = "sessions";
 export const DRAFT = "draft.txt";
@@ -31,7 +35,15 @@ export function stateFiles(stateFolder: string): { files: string[]; folders: str
     ? readdirSync(join(stateFolder, LANES), { withFileTypes: true }).filter((entry) => entry.isDirectory())
     : [];
   const laneFolders = lanes.map(({ name }) => join(stateFolder, LANES, name));
-  const own = [DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`, ERROR_LOG, `${ERROR_LOG}.1`];
+  const own = [
+    DATABASE,
+    `${DATABASE}-wal`,
+    `${DATABASE}-shm`,
+    ERROR_LOG,
+    `${ERROR_LOG}.1`,
+    MEMORY_CLONE,
+    MEMORY_IMPORT,
+  ];
   return {
     files: [...existing(stateFolder, own), ...laneFolders.flatMap(laneFiles)],
     folders: [...laneFolders.flatMap((folder) => [join(folder, SESSIONS), folder]), join(stateFolder, LANES)],

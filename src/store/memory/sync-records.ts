@@ -12,20 +12,14 @@ export class SyncRecords {
     this.#db = db;
   }
 
-  /** The git blob of each memory's file, by id. */
-  blobs(): Map<string, string> {
-    const rows = this.#db.all<{ id: string; blob: string }>("SELECT id, blob FROM memory_bases");
-    return new Map(rows.map(({ id, blob }) => [id, blob]));
-  }
-
   base(id: string): Content | undefined {
     const row = this.#db.get<{ text: string; tags: string }>("SELECT text, tags FROM memory_bases WHERE id = ?", id);
     return row && { text: row.text, tags: JSON.parse(row.tags) };
   }
 
-  setBase(id: string, base: (Content & { blob: string }) | undefined): void {
-    const sql = "INSERT OR REPLACE INTO memory_bases VALUES (?, ?, ?, ?)";
-    if (base) this.#db.run(sql, id, base.blob, base.text, JSON.stringify(base.tags));
+  setBase(id: string, base: Content | undefined): void {
+    const sql = "INSERT OR REPLACE INTO memory_bases VALUES (?, ?, ?)";
+    if (base) this.#db.run(sql, id, base.text, JSON.stringify(base.tags));
     else this.#db.run("DELETE FROM memory_bases WHERE id = ?", id);
   }
 
@@ -45,14 +39,5 @@ export class SyncRecords {
 
   markSent(id: string): void {
     this.#db.run("DELETE FROM memory_unsent WHERE id = ?", id);
-  }
-
-  offered(id: string): string | undefined {
-    const sql = "SELECT offered FROM memory_unsent WHERE id = ?";
-    return this.#db.get<{ offered: string | null }>(sql, id)?.offered ?? undefined;
-  }
-
-  setOffered(id: string, blob: string | undefined): void {
-    this.#db.run("UPDATE memory_unsent SET offered = ? WHERE id = ?", blob ?? null, id);
   }
 }

@@ -11,15 +11,15 @@ CREATE TABLE memories (
 CREATE INDEX memories_by_time ON memories (at);
 
 CREATE VIRTUAL TABLE memory_words USING fts5(
-  words, content = '', contentless_delete = 1, detail = none,
+  words, content = '', contentless_delete = 1,
   tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 );
 
 -- Each memory as the remote last had it: what both sides of a merge started from.
-CREATE TABLE memory_bases (id TEXT PRIMARY KEY, blob TEXT NOT NULL, text TEXT NOT NULL, tags TEXT NOT NULL);
+CREATE TABLE memory_bases (id TEXT PRIMARY KEY, text TEXT NOT NULL, tags TEXT NOT NULL);
 
--- Memories that were changed or deleted here since. "offered" is the blob of a push whose outcome may be unknown.
-CREATE TABLE memory_unsent (id TEXT PRIMARY KEY, offered TEXT) WITHOUT ROWID;
+-- Memories that were changed or deleted here since.
+CREATE TABLE memory_unsent (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE memory_marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 `;

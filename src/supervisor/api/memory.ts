@@ -1,6 +1,6 @@
 import { MEMORY_LIMITS, type Memory, type memoryParams } from "../../protocol/memory-methods.ts";
 import { newId } from "../../store/ids.ts";
-import { tidyTags } from "../../store/memories.ts";
+import { tidyTags, tidyText } from "../../store/memories.ts";
 import { badInput } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
 import type { MemoryActions } from "../../tools/memory.ts";
@@ -12,8 +12,7 @@ import type { Methods } from "./person.ts";
 const LISTED = 50;
 
 function checkedText(given: string): string {
-  // A NUL would make git, and older SQLite bindings, take the text for something else.
-  const text = given.replaceAll("\0", "").trim().toWellFormed();
+  const text = tidyText(given);
   if (text === "") throw badInput("A memory needs some text.");
   const most = MEMORY_LIMITS.textCharacters;
   if (text.length <= most) return text;

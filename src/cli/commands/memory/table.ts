@@ -1,3 +1,45 @@
 import type { CommandSpec } from "../../command.ts";
 
-export const memoryCommands: CommandSpec[] = [];
+const json = { "--json": "print JSON" };
+const tagged = { "--tag <tag>": "only memories with this tag; may be repeated" };
+
+export const memoryCommands: CommandSpec[] = [
+  {
+    name: "memory add",
+    summary: "save a memory; the text - reads stdin",
+    args: "<text...>",
+    options: { "--tag <tag>": "label it; may be repeated", "--id <id>": "replace this memory's text", ...json },
+    example: 'memory add --tag deploy "Staging is rebuilt on Fridays."',
+    load: () => import("./add.ts"),
+  },
+  {
+    name: "memory search",
+    summary: "print the memories that match best",
+    args: "<query...>",
+    options: { ...tagged, "-n, --limit <count>": "at most so many; 10 by default", ...json },
+    example: "memory search staging rebuild",
+    load: async () => ({ run: (await import("./find.ts")).find(10) }),
+  },
+  {
+    name: "memory list",
+    summary: "print the memories, newest first",
+    options: { ...tagged, "-n, --limit <count>": "only the newest so many", ...json },
+    example: "memory list --tag deploy",
+    load: async () => ({ run: (await import("./find.ts")).find(Number.MAX_SAFE_INTEGER) }),
+  },
+  {
+    name: "memory forget",
+    summary: "delete memories",
+    args: "<id...>",
+    options: json,
+    example: "memory forget myt2k8f10a7be",
+    load: () => import("./forget.ts"),
+  },
+  {
+    name: "memory sync",
+    summary: "exchange memories with knowledge.remote now",
+    options: json,
+    example: "memory sync",
+    load: () => import("./sync.ts"),
+  },
+];

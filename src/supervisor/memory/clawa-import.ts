@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import type { Memory } from "../../protocol/memory-methods.ts";
+import { tidyTags, tidyText } from "../../store/memories.ts";
+import type { Store } from "../../store/store.ts";
+import { messageOf } from "../../system/failure.ts";
+import { MEMORY_IMPORT } from "../../system/state-files.ts";
+import type { Place } from "../place.ts";
+
+const CLAWA_DATABASE = ".pi/clawa-memory.sqlite";
+
+type Row = Record<string, unknown>;
+
+/** SQLite makes files beside a database even to read it, and may finish its journal. So a copy is read. */
+function readRows(database: string, scratch: string): Row[] {
+  const original = realpathSync(database);
+  const copy = join(scratch, "copy");
+  rmSync(scratch, { recursive: true, force: true });
+  mkdirSync(scratch);
+  let db: DatabaseSync | undefined;
+  try {
+    for (const suffix of ["", "-wal", "-journal"]) {
+      if (existsSync(original + suffix)) writeFileSync(copy + suffix, readFileSync(original + suffix));
+    }
+    db = new DatabaseSync(copy);
+    return db.prepare("SELECT id, ts, text, tags FROM memories ORDER BY ts, id").all();
+  } finally {
+    db?.close();
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function tagsIn(json: unknown): string[] {
+  try {
+    return tidyTags(JSON.parse(String(json)).map(String));
+  } catch {
+    return [];
+  }
+}
+
+function memoryOf({ id, ts, text, tags }: Row): Memory {
+  // Copies of one database give the same ids on every machine, and different databases give different ones.
+  const digest = createHash("sha256").update(`${ts} ${text}`).digest("hex").slice(0, 8);
+  return {
+    id: `clawa-${id}-${digest}`,
+    text: tidyText(String(text ?? "")),
+    tags: tagsIn(tags),
+    author: "pi-clawa",
+    at: new Date(new Date(Number(ts)).getTime() || 0).toISOString(),
+  };
+}
+
+/** Takes in the project's pi-clawa memories, whole and only once. A failure is an event, and the next start retries. */
+export function importClawaMemories({ db, memories, events }: Store, { root, stateFolder }: Place): void {
+  const database = join(root, CLAWA_DATABASE);
+  if (memories.mark("imported") || !existsSync(database)) return;
+  try {
+    const found = readRows(database, join(stateFolder, MEMORY_IMPORT))
+      .map(memoryOf)
+      .filter(({ id, text }) => text !== "" && !memories.get(id));
+    db.write(() => {
+      for (const memory of found) memories.put(memory);
+      memories.setMark("imported", new Date().toISOString());
+      events.add({ type: "memory", detail: `imported ${found.length} from ${CLAWA_DATABASE}` });
+    });
+  } catch (error) {
+    events.add({ type: "memory", detail: `can't import ${CLAWA_DATABASE}: ${messageOf(error)}` });
+  }
+}

@@ -1,0 +1,118 @@
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { expect, test } from "vitest";
+import { type Fleet, poll, prepareFleet, startFleet } from "../rig/index.ts";
+import { temporaryPath } from "../store/folder.ts";
+import { bareRemote } from "./remote.ts";
+
+const noLanes = { workers: [{ id: "lane", autostart: false }] };
+const syncing = (remote: string) => startFleet({ ...noLanes, knowledge: { remote } });
+const texts = async (fleet: Fleet) => (await fleet.client.call("memory.search", {})).map(({ text }) => text).sort();
+
+test("a lane remembers, revises, recalls and deletes, in the memory that the commands use", async () => {
+  const fleet = await startFleet({ workers: ["lane"] });
+  fleet.server.script = ({ last }) => (last.role === "tool" ? last.text : { tools: [JSON.parse(last.text)] });
+  const call = (name: string, args: object) => fleet.ok("send", "lane", "--wait", JSON.stringify({ name, args }));
+
+  expect(await call("remember", { text: "The port is 5432.", tags: ["DB", "db"] })).toMatch(/^Saved/);
+  const [{ id }] = await fleet.json("memory", "search", "port?");
+  await call("remember", { id, text: "The port is 6543." });
+  expect(await fleet.json("memory", "list")).toEqual([
+    { id, text: "The port is 6543.", tags: ["db"], author: "lane", at: expect.stringMatching(/Z$/) },
+  ]);
+  const added = await fleet.spawn(["memory", "add", "--tag", "ops", "-"], { input: "数据库密码 rotates\n" }).ok();
+  expect(await call("recall", { query: "密码", limit: 100 })).toMatch(
+    new RegExp(`^\\[id ${added.trim()}] human.*ops\n数`),
+  );
+  expect(await call("remember", { text: "x".repeat(8001) })).toContain("at most 8000 characters");
+  expect(await call("remember", { id, text: "" })).toMatch(/^Deleted/);
+
+  for (const args of [["forget", added.trim(), id], ["add", " "], ["list", "-n", "0"], ["sync"]]) {
+    expect((await fleet.run(["memory", ...args])).code).toBe(2);
+  }
+  expect(await fleet.ok("memory", "list", "--tag", "ops")).toContain("rotates");
+  await fleet.ok("memory", "forget", added.trim());
+  expect(await texts(fleet)).toEqual([]);
+});
+
+test("pi-clawa's database is imported once, its write-ahead log included, and is left as it was", async () => {
+  const fleet = await prepareFleet(noLanes);
+  const source = temporaryPath("source");
+  const db = new DatabaseSync(source);
+  db.exec(`PRAGMA journal_mode = WAL;
+    CREATE TABLE memories (id INTEGER PRIMARY KEY, ts INTEGER, text TEXT, tags TEXT);
+    INSERT INTO memories VALUES (1, 2000, 'Likes tea', '["human"]'), (2, 1000, 'Older', 'broken'), (3, 1, NULL, NULL)`);
+  const folder = join(fleet.root, ".pi");
+  for (const suffix of ["", "-wal"]) copyFileSync(source + suffix, join(folder, `clawa-memory.sqlite${suffix}`));
+  db.close();
+  const snapshot = () =>
+    readdirSync(folder).flatMap((name) =>
+      name.includes("memory") ? [name, readFileSync(join(folder, name), "hex")] : [],
+    );
+  const before = snapshot();
+
+  await fleet.ok("up");
+  const [tea, older] = await fleet.json("memory", "list");
+  expect(tea).toMatchObject({ text: "Likes tea", tags: ["human"], at: "1970-01-01T00:00:02.000Z" });
+  await fleet.ok("memory", "forget", older.id);
+  await fleet.ok("down");
+  await fleet.ok("up");
+  expect(await texts(fleet)).toEqual(["Likes tea"]);
+  expect(snapshot()).toEqual(before);
+});
+
+test("two projects with one bare remote converge after concurrent edits, and wipe removes the clone", async () => {
+  const remote = bareRemote();
+  const [a, b] = await Promise.all([syncing(remote.path), syncing(remote.path)]);
+  const syncBoth = () => Promise.all([a, b].map((fleet) => fleet.ok("memory", "sync")));
+  const { id } = await a.json("memory", "add", "shared");
+  await a.event(({ detail }) => detail === "synced: 0 received, 1 sent");
+  await b.ok("memory", "sync");
+  await Promise.all([a.ok("memory", "add", "--id", id, "from A"), b.ok("memory", "add", "--id", id, "from B")]);
+  await Promise.all([a.ok("memory", "add", "only A"), b.ok("memory", "add", "only B")]);
+  await syncBoth();
+  await syncBoth();
+  expect(await texts(a)).toEqual([expect.stringMatching(/from [AB].*from [AB]/s), "only A", "only B"]);
+  expect(await texts(b)).toEqual(await texts(a));
+
+  await a.ok("wipe", "--yes");
+  expect(existsSync(join(a.root, ".pi", "clawas"))).toBe(false);
+  expect(remote.files()).toHaveLength(3);
+});
+
+test("a remote that hangs delays nothing, a kill -9 then loses nothing, and down leaves no git", async () => {
+  const remote = bareRemote();
+  const stuck = join(remote.path, "stuck");
+  remote.hook("pre-receive", "touch stuck; exec sleep 100");
+  const fleet = await syncing(remote.path);
+  const untilStuck = () =>
+    poll(
+      () => "a push",
+      () => existsSync(stuck),
+    ).then(() => rmSync(stuck));
+  await fleet.ok("memory", "add", "before");
+  await untilStuck();
+  await fleet.ok("memory", "add", "during");
+  process.kill((await fleet.status()).supervisor.pid, "SIGKILL");
+  await untilStuck();
+  await fleet.ok("down");
+  expect(fleet.processes()).toEqual([]);
+
+  remote.hook("pre-receive", "exit 0");
+  await fleet.ok("up");
+  await fleet.ok("memory", "sync");
+  expect(await texts(fleet)).toEqual(["before", "during"]);
+  expect(remote.files()).toHaveLength(2);
+});
+
+test("a remote that is not there fails the command, and is one event", async () => {
+  const fleet = await syncing("missing.git");
+  for (const _ of [1, 2]) {
+    expect(await fleet.run(["memory", "sync"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("missing.git"),
+    });
+  }
+  expect((await fleet.events()).filter(({ type }) => type === "memory")).toHaveLength(1);
+});
