@@ -155,7 +155,10 @@ export class Timetable {
     return lastKey ? this.#fleet.store.messages.withKey(SCHEDULE_SENDER, this.#worker, lastKey) : undefined;
   }
 
+  /** The main agent's run is open until it has been read. */
   #isRunning(entry: Entry): boolean {
+    const { lastKey } = entry.clock;
+    if (this.#worker === MAIN) return lastKey !== null && this.#fleet.store.reports.isUnread(SCHEDULE_SENDER, lastKey);
     const last = this.#lastMessage(entry);
     return last !== undefined && isOpen(last);
   }
