@@ -26,6 +26,8 @@ const REPEATABLE = new Set<PersonMethod>([
   "chat",
   "mainAccess",
   "schedules",
+  "memory.search",
+  "memory.sync",
   "usage",
   "approvals",
   "cancel",

@@ -1,6 +1,7 @@
 // The package's public API.
 export { Code, Failure } from "../system/failure.ts";
 export { Client } from "./client.ts";
+export type { Memory, Synced } from "./memory-methods.ts";
 export type {
   FleetEvent,
   Hello,
@@ -20,4 +21,5 @@ export type {
   WaitingApproval,
   WorkerStatus,
 } from "./methods.ts";
+export type { ScheduleSource, ScheduleView } from "./schedule-methods.ts";
 export { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "./version.ts";

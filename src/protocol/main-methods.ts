@@ -1,5 +1,6 @@
 // What only the main agent may ask, beside a lane's methods. Each is harmless the second time.
 import * as z from "zod";
+import type { ToolRules } from "../manifest/types.ts";
 
 export const mainParams = {
   "main.holdsMailbox": z.object({}),
@@ -34,4 +35,5 @@ export interface GuestSettings {
   cwd: string;
   blockPaths: string[];
   memoryPassPercent: number | undefined;
+  tools: ToolRules;
 }

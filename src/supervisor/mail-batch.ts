@@ -1,6 +1,7 @@
 // Turns unread reports into one prompt of bounded size.
 import type { ReportRow } from "../store/reports.ts";
 import type { Store } from "../store/store.ts";
+import { SCHEDULE_SENDER } from "./schedules/wording.ts";
 import { MAIN } from "./wording.ts";
 
 const MOST_REPORTS = 100;
@@ -8,7 +9,7 @@ const MOST_REPORTS = 100;
 const FRAME_CHARACTERS = 500;
 
 function heading({ messages }: Store, { worker, key }: ReportRow): string {
-  if (worker === MAIN) return "[A reminder for you, such as a pulse that is due. The person did not type it.]";
+  if (worker === SCHEDULE_SENDER) return "[Timed work for you. The person did not type it.]";
   const request = messages.get(key.split("#")[0] ?? "");
   return request?.sender === MAIN && request.recipient === worker
     ? `[Reply from ${worker} (another agent, not the person) to your request ${request.id}.]`

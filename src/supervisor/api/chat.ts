@@ -1,7 +1,7 @@
 // The main agent. It runs in the person's own terminal, so it has a lane's tools and budgets, but no lane's life.
 import { SOCKET_VARIABLE, TOKEN_VARIABLE } from "../../engines/engine.ts";
 import type { Environment, Manifest, Worker } from "../../manifest/types.ts";
-import { ruleOn, SUBAGENT_TOOL } from "../../policy/tools.ts";
+import { SUBAGENT_TOOL, toolRefusal } from "../../policy/tools.ts";
 import type { GuestSettings } from "../../protocol/main-methods.ts";
 import type { ChatOptions } from "../../protocol/methods.ts";
 import type { Peer } from "../../protocol/peer.ts";
@@ -70,8 +70,8 @@ const unconfined = (worker: Worker): Worker => ({ ...worker, paths: { ...worker.
 
 /** A subagent inherits its parent's model and confinement, and a guest has neither from us. */
 function guestWelcome({ cwd, paths, context, tools }: Worker) {
-  const settings: GuestSettings = { cwd, blockPaths: paths.blockPaths, memoryPassPercent: context.memoryPassPercent };
-  const offered = (name: string) => name !== SUBAGENT_TOOL && ruleOn(tools, { name, args: {} }).kind !== "refuse";
+  const settings: GuestSettings = { cwd, tools, blockPaths: paths.blockPaths, memoryPassPercent: context.memoryPassPercent };
+  const offered = (name: string) => name !== SUBAGENT_TOOL && !toolRefusal(tools, name);
   return { settings, tools: describeTools(true).filter(({ name }) => offered(name)) };
 }
 

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Client } from "../../../protocol/client.ts";
-import { messageOf } from "../../../system/failure.ts";
+import { Code, isFailure, messageOf } from "../../../system/failure.ts";
 import { printable } from "../../../system/text.ts";
 import type { Link } from "../../link.ts";
 import { registerCommands } from "./commands.ts";
@@ -40,8 +40,7 @@ export class MainAgent {
     this.#show(this.#monitor);
     if (this.#started) return;
     this.#started = true;
-    const monitoring = watchStatus(this.#client, (status) => this.#show(monitorLines(status)));
-    for (const work of [this.#startLanes(), monitoring, this.#inbox.run()]) {
+    for (const work of [this.#startLanes(), this.#monitorLanes(), this.#inbox.run()]) {
       work.catch((error) => this.#link.closed.aborted || this.#sessions.notify(messageOf(error), "error"));
     }
   }
@@ -55,6 +54,16 @@ export class MainAgent {
   async #startLanes(): Promise<void> {
     const { notices } = await this.#client.call("up", { keepStopped: true });
     if (notices.length > 0) this.#sessions.notify(notices.join("\n"), "warning");
+  }
+
+  async #monitorLanes(): Promise<void> {
+    for (;;) {
+      const error = await watchStatus(this.#client, (status) => this.#show(monitorLines(status))).catch((why) => why);
+      if (this.#link.closed.aborted || !isFailure(error) || error.code !== Code.notUp) throw error;
+      this.#show([printable(error.message)]);
+      // The client gives up where the link does not: this is answered when a supervisor is back.
+      await this.#link.askAsMain("main.holdsMailbox", {});
+    }
   }
 
   #show(lines: string[]): void {

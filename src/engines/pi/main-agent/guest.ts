@@ -2,18 +2,20 @@ import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { withFleet } from "../../../cli/fleet.ts";
 import { withSupervisor } from "../../../cli/supervisor-process.ts";
+import { toolRefusal } from "../../../policy/tools.ts";
 import type { Briefing, LaneHello } from "../../../protocol/lane-methods.ts";
 import type { GuestSettings } from "../../../protocol/main-methods.ts";
 import { findProjectRoot } from "../../../system/project.ts";
 import { Link } from "../../link.ts";
+import { installMemoryPass } from "../memory-pass.ts";
 import { unconfinedWorkspaceSection } from "../workspace-files.ts";
 import { MainAgent } from "./chat.ts";
 
 /** The fleet's connection to a Pi of the person's own. It supplies what a lane's extension does for `chat`. */
 export class Guest {
-  readonly root: string;
+  readonly #root: string;
   readonly link: Link<GuestSettings>;
-  readonly hello: LaneHello<GuestSettings>;
+  readonly #hello: LaneHello<GuestSettings>;
   readonly #main: MainAgent | undefined;
   #briefing: Briefing;
 
@@ -27,9 +29,9 @@ export class Guest {
   }
 
   private constructor(root: string, link: Link<GuestSettings>, hello: LaneHello<GuestSettings>) {
-    this.root = root;
+    this.#root = root;
     this.link = link;
-    this.hello = hello;
+    this.#hello = hello;
     this.#briefing = hello.briefing;
     this.#main = link.chat?.once ? undefined : new MainAgent(link, root);
     link.handlers = {
@@ -41,12 +43,12 @@ export class Guest {
   }
 
   enter(api: ExtensionAPI, context: ExtensionContext): void {
-    const { settings, tools } = this.hello;
+    const { settings, tools } = this.#hello;
     let typedTurn = randomUUID();
     api.on("before_agent_start", ({ systemPromptOptions: { sections } }) => {
       typedTurn = randomUUID();
       sections.lane = this.#briefing.text;
-      sections.workspace = unconfinedWorkspaceSection(settings.cwd, this.root, settings.blockPaths);
+      sections.workspace = unconfinedWorkspaceSection(settings.cwd, this.#root, settings.blockPaths);
     });
     for (const tool of tools) {
       api.registerTool({
@@ -60,6 +62,22 @@ export class Guest {
         },
       });
     }
+    this.#addMemoryPass(api);
     this.#main?.enter(api, context);
+  }
+
+  #addMemoryPass(api: ExtensionAPI): void {
+    const { link } = this;
+    const { memoryPassPercent, tools } = this.#hello.settings;
+    const unseen = "(not shown)";
+    installMemoryPass(api, {
+      dueAt: (window) => memoryPassPercent && Math.floor((window * memoryPassPercent) / 100),
+      obstacle: () => (link.closed.aborted ? "the fleet is down" : toolRefusal(tools, "remember")),
+      recentMemories: async () =>
+        toolRefusal(tools, "recall") ? unseen : link.request("lane.memories", {}).then(String, () => unseen),
+      // With the fleet down there is no timeline.
+      note: (detail) => void link.request("lane.note", { type: "memoryPass", detail }).catch(() => {}),
+      closing: () => false,
+    });
   }
 }

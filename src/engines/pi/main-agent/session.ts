@@ -41,11 +41,11 @@ export class Sessions {
     return !this.#dialogOpen && this.current?.context.isIdle() ? this.current : undefined;
   }
 
-  async untilFree(signal: AbortSignal): Promise<Session> {
+  async untilFree(signal: AbortSignal, suits: (session: Session) => boolean = () => true): Promise<Session> {
     for (;;) {
       signal.throwIfAborted();
       const session = this.free;
-      if (session) return session;
+      if (session && suits(session)) return session;
       const waiting = new AbortController();
       const options = { signal: waiting.signal, ref: false };
       await Promise.race([once(this.#changes, "change", options), pause(RECHECK_MS, undefined, options)]);

@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ask, handTo, laneOf } from "../fleet/helpers.ts";
+import { echo, prepareFleet } from "../rig/index.ts";
+import { checkout } from "../rig/paths.ts";
+import { CHAT, isMain, openTerminal, ownPi, toldMain, withPackage } from "./helpers.ts";
+
+test("Pi with -e is the main agent: lanes, tools, commands, and the same after /new, /reload and down", async () => {
+  const fleet = await prepareFleet({ workers: [{ id: "coder", title: "The Coder" }, { id: "idler", autostart: false }] });
+  fleet.write("HUMAN.md", "Likes tea.");
+  fleet.server.script = (request) =>
+    request.last.text === "delegate" ? { tools: [handTo("the coder", "build it")] } : echo(request);
+  const pi = await openTerminal(fleet, withPackage(fleet));
+  expect(await pi.until("1 coder (The Coder): idle")).toContain("2 idler: stopped");
+
+  await pi.enter("delegate");
+  const reply = await fleet.server.request("Reply from coder (another agent, not the person) to your request");
+  expect(reply).toMatchObject({ model: "own", system: expect.stringMatching(/- coder \(The Coder\).*Likes tea/s) });
+  expect(reply.tools).toEqual(expect.arrayContaining(["message_clawa", "remember", "recall"]));
+  expect(reply.tools).not.toContain("spawn_subagent");
+  expect(reply.system).not.toContain("reach only your workspace");
+  await pi.until("re: [Reply from coder");
+
+  for (const [command, done] of [
+    ["/new", "New session started"],
+    ["/reload", "Reloaded"],
+  ]) {
+    await pi.enter(command);
+    expect(await pi.until(done)).not.toContain("Another main agent");
+    await pi.enter(`/steer 1 after ${command}`);
+    await pi.until(/re: \[Report from coder/);
+    await pi.until("1 coder (The Coder): idle");
+    await fleet.server.request((request) => isMain(request) && request.last.text.endsWith(`re: after ${command}`));
+  }
+  expect(toldMain(fleet)).toHaveLength(4);
+
+  await pi.enter("/jump coder");
+  await pi.until("Clawas / The Coder");
+  await pi.press("C-b", "d");
+  await pi.until("2 idler: stopped");
+  await pi.enter("/jump nobody");
+  await pi.until("No lane is called nobody");
+
+  await fleet.ok("down");
+  await pi.until("The fleet is down. /reload starts it again.");
+  await pi.enter("/reload");
+  await pi.until("1 coder (The Coder): idle");
+  await pi.press("C-d");
+  await pi.until("exit 0");
+  expect((await fleet.worker("coder")).state).toBe("idle");
+});
+
+test("listed in .pi/settings.json it works in Pi, runs the memory pass, and does nothing in chat or a lane", async () => {
+  const fleet = await prepareFleet({
+    clawa: { memoryPass: { triggerPercent: 50 } },
+    workers: [{ id: "coder", extensions: [checkout], reportMode: "off" }],
+  });
+  fleet.write(".pi/settings.json", JSON.stringify({ packages: [checkout] }));
+  fleet.server.script = (request) =>
+    request.last.text === "fill" ? { text: "full", usage: { input: 70_000 } } : echo(request);
+  const pi = await openTerminal(fleet, ownPi(fleet, "--approve"));
+  await pi.until("1 coder: idle");
+  await pi.enter("fill");
+  expect((await fleet.server.request("[Memory pass]")).model).toBe("own");
+  await pi.press("C-d");
+  await pi.until("exit 0");
+
+  await ask(fleet, "coder", "who are you");
+  expect(laneOf(await fleet.server.request("who are you"))).toBe("coder");
+  const chat = await openTerminal(fleet, [...CHAT, "--trust"]);
+  await chat.until("1 coder: idle");
+  await chat.enter("/claw Review the pull requests");
+  expect(await chat.until("Added review-pull-requests")).not.toContain("Another main agent");
+  await chat.until("2 review-pull-requests: idle");
+  expect(existsSync(join(fleet.root, "clawas/review-pull-requests/CLAW.md"))).toBe(true);
+});
+
+test("with no manifest it says what to do, and pi -p gets the tools but starts no lane and ends", async () => {
+  const fleet = await prepareFleet();
+  const [node, ...args] = withPackage(fleet, "-p", "hello");
+  expect(await fleet.exec(node, args).result).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("Run `orchestrator init`"),
+  });
+  fleet.writeManifest({ workers: ["coder"] });
+  expect(await fleet.exec(node, args).ok()).toBe("re: hello\n");
+  expect(fleet.server.requests.map(({ tools }) => tools.includes("recall"))).toEqual([false, true]);
+  expect((await fleet.worker("coder")).state).toBe("stopped");
+});
