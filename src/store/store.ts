@@ -35,10 +35,12 @@ export function openStore(path: string) {
 export type Store = ReturnType<typeof openStore>;
 
 /** Deletes what a worker has been sent and has said. Its usage stays, so that this resets no budget. */
-export function forgetWorker({ db, lanes }: Store, worker: string): { messages: number; reports: number } {
+export function forgetWorker({ db, lanes, schedules }: Store, worker: string): { messages: number; reports: number } {
   return db.write(() => {
     lanes.set(worker, "transcript", null);
     lanes.set(worker, "failures", 0);
+    schedules.removeMadeBy(worker);
+    db.run("DELETE FROM tool_results WHERE worker = ?", worker);
     db.run("DELETE FROM responses WHERE worker = ?", worker);
     db.run("DELETE FROM events WHERE worker = ?", worker);
     return {
