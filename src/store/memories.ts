@@ -77,9 +77,12 @@ export class Memories {
     if (query.trim() === "" && wanted.length === 0) {
       return this.#db.all<MemoryRow>("SELECT * FROM memories ORDER BY at DESC, seq DESC LIMIT ?", limit).map(fromRow);
     }
-    return searchIndex(this.#db, query.trim(), wanted, limit)
-      .flatMap((seq) => this.#db.get<MemoryRow>("SELECT * FROM memories WHERE seq = ?", seq) ?? [])
-      .map(fromRow);
+    const rows = searchIndex(this.#db, query.trim(), wanted, limit).flatMap(
+      (seq) => this.#db.get<MemoryRow>("SELECT * FROM memories WHERE seq = ?", seq) ?? [],
+    );
+    // The index is in order of arrival, which for synced memories is not that of their times.
+    if (query.trim() === "") rows.sort((a, b) => b.at - a.at);
+    return rows.map(fromRow);
   }
 
   mark(name: Mark): string | undefined {
