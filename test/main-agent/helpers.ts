@@ -19,13 +19,16 @@ export function ownPi(fleet: Fleet, ...args: string[]): string[] {
   return [findNode(), piCommand, "--model", "mine/own", ...args];
 }
 
-export const withPackage = (fleet: Fleet, ...args: string[]) => ownPi(fleet, "--no-extensions", "-e", checkout, ...args);
+export const withPackage = (fleet: Fleet, ...args: string[]) =>
+  ownPi(fleet, "--no-extensions", "-e", checkout, ...args);
 
 export const isMain = ({ system }: ModelRequest): boolean => system.includes("the main agent of the fleet");
 
 /** The newest prompt of each of the main agent's requests. */
 export const toldMain = (fleet: Fleet): string[] =>
-  fleet.server.requests.filter((request) => isMain(request) && request.last.role === "user").map(({ last }) => last.text);
+  fleet.server.requests
+    .filter((request) => isMain(request) && request.last.role === "user")
+    .map(({ last }) => last.text);
 
 /** Runs a program in the project, in a tmux server of the test's own. */
 export async function openTerminal(fleet: Fleet, argv: string[]) {

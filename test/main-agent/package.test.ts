@@ -7,7 +7,12 @@ import { checkout } from "../rig/paths.ts";
 import { CHAT, isMain, openTerminal, ownPi, toldMain, withPackage } from "./helpers.ts";
 
 test("Pi with -e is the main agent: lanes, tools, commands, and the same after /new, /reload and down", async () => {
-  const fleet = await prepareFleet({ workers: [{ id: "coder", title: "The Coder" }, { id: "idler", autostart: false }] });
+  const fleet = await prepareFleet({
+    workers: [
+      { id: "coder", title: "The Coder" },
+      { id: "idler", autostart: false },
+    ],
+  });
   fleet.write("HUMAN.md", "Likes tea.");
   fleet.server.script = (request) =>
     request.last.text === "delegate" ? { tools: [handTo("the coder", "build it")] } : echo(request);

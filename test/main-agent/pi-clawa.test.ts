@@ -42,7 +42,8 @@ test("a pi-clawa project runs unchanged: manifest, homes, memory and pulses", as
     "clawas/researcher/CLAW.md": "Cites its sources.",
     "clawas/researcher/pulses/scan/PULSE.md": pulse("Scan", "every 30m", "Scan the journals."),
   }).map(([path, text]) => fleet.write(path, text));
-  for (const name of ["HUMAN.md", "CLAWAS.md"]) symlinkSync(`../../${name}`, join(fleet.root, "clawas/researcher", name));
+  for (const name of ["HUMAN.md", "CLAWAS.md"])
+    symlinkSync(`../../${name}`, join(fleet.root, "clawas/researcher", name));
   const memory = join(fleet.root, ".pi/clawa-memory.sqlite");
   const database = new DatabaseSync(memory);
   database.exec(`CREATE TABLE memories (id INTEGER PRIMARY KEY, ts INTEGER, text TEXT, tags TEXT);

@@ -30,7 +30,10 @@ test("workspace files enter the prompt, bounded, and a symlink fetches only the 
   for (const path of unwanted) expect(system).not.toContain(`text of ${path}`);
   expect(system).toMatch(/\né{8000}\n\[Cut after 8000 characters/);
   const walled = await requestFor(fleet, "walled", "two");
-  expect([walled.system.includes("text of HUMAN.md"), walled.system.includes("text of CLAWAS.md")]).toEqual([false, true]);
+  expect([walled.system.includes("text of HUMAN.md"), walled.system.includes("text of CLAWAS.md")]).toEqual([
+    false,
+    true,
+  ]);
 
   rmSync(join(fleet.root, "HUMAN.md"));
   link("private.txt", "HUMAN.md");
@@ -44,14 +47,20 @@ test("first-run set-up is refused over a living document, then runs once, and to
   const fleet = await prepareFleet({
     bootstrapped: false,
     clawa: { humanName: "the captain", mainClawName: "Pilot" },
-    workers: [{ id: "fresh", cwd: "clawas/fresh", description: "Watches the tides" }, { id: "old", cwd: "clawas/old", autostart: false }],
+    workers: [
+      { id: "fresh", cwd: "clawas/fresh", description: "Watches the tides" },
+      { id: "old", cwd: "clawas/old", autostart: false },
+    ],
   });
   const read = (path: string) => readFileSync(join(fleet.root, path), "utf8");
   const before = `// Keep me.\n${read(".pi/claw.jsonc")}`;
   fleet.write(manifestPath(fleet.root), before);
   fleet.write("HUMAN.md", "mine");
   mkdirSync(join(fleet.root, "clawas/old"), { recursive: true });
-  expect(await fleet.run(["up", "@all"])).toMatchObject({ code: 0, stderr: expect.stringContaining("already has HUMAN.md") });
+  expect(await fleet.run(["up", "@all"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("already has HUMAN.md"),
+  });
   expect([read(".pi/claw.jsonc"), existsSync(join(fleet.root, "CLAW.md"))]).toEqual([before, false]);
   expect(read("clawas/fresh/CLAW.md")).toContain("Watches the tides");
   expect(readdirSync(join(fleet.root, "clawas/old"))).toEqual([]);

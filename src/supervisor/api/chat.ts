@@ -70,7 +70,12 @@ const unconfined = (worker: Worker): Worker => ({ ...worker, paths: { ...worker.
 
 /** A subagent inherits its parent's model and confinement, and a guest has neither from us. */
 function guestWelcome({ cwd, paths, context, tools }: Worker) {
-  const settings: GuestSettings = { cwd, tools, blockPaths: paths.blockPaths, memoryPassPercent: context.memoryPassPercent };
+  const settings: GuestSettings = {
+    cwd,
+    tools,
+    blockPaths: paths.blockPaths,
+    memoryPassPercent: context.memoryPassPercent,
+  };
   const offered = (name: string) => name !== SUBAGENT_TOOL && !toolRefusal(tools, name);
   return { settings, tools: describeTools(true).filter(({ name }) => offered(name)) };
 }
