@@ -11,7 +11,7 @@ const NO_TASK = /^(#{1,6}(\s.*)?|[-*_=\s]*|([-*+]|\d+[.)])\s*(\[ ?\]|\[x\].*)?)$
 /** What stands above the template's marker explains the file, and is no task. */
 function hasTask(text: string): boolean {
   const lines = text.split("\n");
-  const marker = lines.findIndex((line) => /below this line:/i.test(line));
+  const marker = lines.findIndex((line) => /below\sthis\sline:/i.test(line));
   const uncommented = (part: string[]) => part.join("\n").replace(/<!--.*?(-->|$)/gs, "");
   const rest = uncommented(lines.slice(marker + 1)).split("\n");
   return rest.some((line) => !NO_TASK.test(line.trim()));

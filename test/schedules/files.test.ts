@@ -18,6 +18,7 @@ describe("HEARTBEAT.md", () => {
     "",
     "# Tasks\n\n<!-- such as\nthis -->\n- [ ]\n- [x] done\n---\n",
     "# Heartbeat\n- An example\n\nAdd your heartbeat tasks below this line:\n\n## Later\n",
+    "Add your tasks below\u00a0this\u00a0line:\r\n",
   ])("without a task it posts nothing: %j", (text) => {
     const world = oneWorker();
     world.write("a/HEARTBEAT.md", text);

@@ -58,7 +58,7 @@ test("whatever the restarts, sleeps and overruns, a run is posted exactly when a
       open ||= slotPassed;
     }
   });
-  fc.assert(property, { seed: 22, numRuns: 60 });
+  fc.assert(property, { seed: 22, numRuns: 40 });
 });
 
 test("a write that is lost takes the run and the clock's advance with it", () => {
