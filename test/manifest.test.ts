@@ -35,12 +35,18 @@ describe("reading", () => {
       outageTimeout: 21600,
       stallTimeout: 300,
       freezeTimeout: 30,
+      execTimeout: 600,
+      approvalTimeout: Infinity,
+      ownVariables: [],
+      paths: { restrictToWorkspace: true, allowReadOutsideWorkspace: false, allowPaths: [], blockPaths: [] },
+      tools: { allowed: [], denied: [], dryRun: false, permissionMode: "acceptEdits" },
     };
     expect(parse({ clawas: { workers: [{ id: "a", cwd: "homes/a" }] } })).toStrictEqual({
       names: { human: "human", main: "Clawa", fleet: "Clawas", sessionPrefix: "Clawas" },
       placement: { stateFolder: "clawas", socketFolder: "clawas-control", tmuxSession: "clawas" },
       notices: [],
       flagErrors: {},
+      keyVariables: [],
       workers: [{ ...builtIn, id: "a", title: "a", cwd: "/project/homes/a", autostart: true, reportMode: "auto" }],
       main: { ...builtIn, id: "main", title: "Clawa", cwd: "/project", autostart: false, reportMode: "off" },
     });

@@ -107,17 +107,14 @@ test("folders, extensions and unset variables are checked for each enabled worke
     workers: [
       { id: "sound", extensions: ["good.mjs", "builtin:mcp"] },
       { id: "filed", cwd: "good.mjs/below" },
-      { id: "broken", extensions: ["bad.mjs"] },
       { id: "missing", extensions: ["gone.mjs"] },
       { id: "unset", env: { TOKEN: "${NOT_SET}" } },
       { id: "off", enabled: false, cwd: "good.mjs" },
     ],
   });
   fleet.write("good.mjs", "export default () => {};");
-  fleet.write("bad.mjs", 'throw new Error("out of order");');
   expect((await doctor(fleet)).problems).toEqual({
     "worker filed": like(/good\.mjs is not a folder/),
-    "worker broken": like(/bad\.mjs.*out of order/),
     "worker missing": like(/gone\.mjs.*does not exist/),
     "worker unset": like(/NOT_SET/),
   });
@@ -126,13 +123,15 @@ test("folders, extensions and unset variables are checked for each enabled worke
 test("a missing or old tmux, and a missing or broken manifest, are all reported", async () => {
   const fleet = await prepareFleet();
   const env = { PATH: join(fleet.root, "bin") };
+  const sandbox = like(/Install ripgrep/);
   expect(await doctor(fleet, env)).toEqual({
     code: 1,
-    problems: { tmux: like(/No working tmux.*Install/), manifest: like(/orchestrator init/) },
+    problems: { sandbox, tmux: like(/No working tmux.*Install/), manifest: like(/orchestrator init/) },
   });
   chmodSync(fleet.write("bin/tmux", "#!/bin/sh\necho tmux 3.1c"), 0o755);
   fleet.write(".pi/claw.jsonc", '{\n  "clawaz": {}\n}');
   expect((await doctor(fleet, env)).problems).toEqual({
+    sandbox,
     tmux: like(/tmux 3\.1c is too old/),
     manifest: like(/claw\.jsonc:2:3/),
   });

@@ -5,7 +5,9 @@ import { askAfresh, askInPane, bothWires, enter, tally, timesRun, WIRES } from "
 
 const spec = (settings) => (server) => ({
   providers: bothWires(server),
-  agents: { defaults: { semanticCacheEnabled: true, systemPromptFile: "../who.md", ...settings } },
+  agents: {
+    defaults: { semanticCacheEnabled: true, systemPromptFile: "../who.md", allowPaths: ["who.md"], ...settings },
+  },
   workers: WIRES.map((wire) => ({ id: wire, model: `${wire}/m`, extensions: ["./tools.js"] })),
 });
 const fleet = await sharedFleet(spec());

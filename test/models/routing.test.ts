@@ -74,7 +74,8 @@ test("an image goes as an image to imageModel and then its fallback, and the nex
 
 test("an image that a tool reads moves the turn to imageModel", async () => {
   fleet.server.script = ({ model }) =>
-    model === "eyes" ? "a dot" : { tools: [{ name: "read", args: { path: picture } }] };
+    model === "eyes" ? "a dot" : { tools: [{ name: "read", args: { path: "dot.png" } }] };
+  copyFileSync(picture, join(fleet.root, "routed/dot.png"));
   await askAfresh(fleet, "routed", "open it");
   expect(fleet.server.requests.map((request) => [request.model, imagesIn(request).length])).toEqual([
     ["cheap", 0],
@@ -97,7 +98,10 @@ test("other files are copied at once, so the lane reads what was sent, even two 
   fleet.server.script = echo;
   release();
   const paths = [...(await ended(fleet, id)).reply.matchAll(/\[Attached file: (.*)\]/g)].map(([, path]) => path);
-  expect(paths.map((path) => readFileSync(path, "utf8"))).toEqual(["the one", "the two"]);
+  const reads = paths.map((path) => ({ name: "read", args: { path } }));
+  fleet.server.script = ({ last }) => (last.role === "tool" ? "read" : { tools: reads });
+  await askWith(fleet, "pinned", "read them");
+  expect(fleet.server.requests.at(-1).messages.slice(-2)).toMatchObject([{ text: "the one" }, { text: "the two" }]);
 });
 
 test("a file over maxMediaSize, a missing one and a folder are refused, and a repeat keeps no second copy", async () => {

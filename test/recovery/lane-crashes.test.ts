@@ -34,6 +34,9 @@ const pids = [
 require("node:fs").writeFileSync("children", pids.join(" "));
 process.exit();`;
 
+/** With no sandbox to end them all at once, the supervisor has to find each. */
+const UNCONFINED = { id: "coder", restrictToWorkspace: false };
+
 async function startStubbornChildren(fleet) {
   fleet.write("coder/spawn.cjs", SPAWN_STUBBORN);
   scriptReplies(fleet, bash(`"${process.execPath}" spawn.cjs && touch started && sleep 300`));
@@ -127,7 +130,7 @@ test("a steer that a killed lane had not reached is delivered once", async () =>
 });
 
 test("a killed lane's children end with it, and the model is told that its call was cut off", async () => {
-  const fleet = await startFleet({ workers: ["coder", "other"] });
+  const fleet = await startFleet({ workers: [UNCONFINED, "other"] });
   const bystander = fleet.exec("sleep", ["300"], { cwd: "coder" });
   const before = await pids(fleet);
   const { id, children } = await startStubbornChildren(fleet);
@@ -144,7 +147,7 @@ test("a killed lane's children end with it, and the model is told that its call 
 });
 
 test("down ends a lane's children, the lane stays stopped, and its turn resumes at the next up", async () => {
-  const fleet = await startFleet({ workers: ["coder"] });
+  const fleet = await startFleet({ workers: [UNCONFINED] });
   const { id, children } = await startStubbornChildren(fleet);
 
   await fleet.ok("down", "coder");

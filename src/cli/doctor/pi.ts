@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { userPiFolder } from "../../engines/pi/files.ts";
 import type { Worker } from "../../manifest/types.ts";
@@ -17,8 +17,6 @@ const BORROWED = ["auth.json", "models.json", "models-store.json"];
 export interface PiView {
   /** The models that Pi has a key or login for. */
   models: { provider: string; id: string }[];
-  /** Why extensions did not load. */
-  errors: string[];
 }
 
 /** Pi's command line lists only models with keys, and answers alike for a name that is unknown and one that is ambiguous. */
@@ -44,17 +42,15 @@ export class PiProbe {
     this.#node = node;
   }
 
-  /** What Pi sees with this worker's environment and extension files, which it loads. */
-  async view({ extensions, env }: Worker): Promise<PiView> {
-    const loaded = extensions.filter(isAbsolute).flatMap((path) => ["--extension", path]);
-    const { stdout, stderr } = await this.#ask([piFile("cli.js"), "--list-models", "--no-approve", ...loaded], env);
+  /** What Pi sees with this worker's keys. Its extensions and the rest of its `env` could run a cloned project's code. */
+  async view({ env }: Worker): Promise<PiView> {
+    const keys = Object.fromEntries(Object.entries(env).filter(([name]) => /_(KEY|TOKEN)$/.test(name)));
+    const { stdout } = await this.#ask([piFile("cli.js"), "--list-models", "--no-approve"], keys);
     const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
     const header = rows.findIndex(([first, second]) => first === "provider" && second === "model");
-    const errors = stderr.split(/^(?=Error: |Warning: )/m).filter((text) => text.startsWith("Error: "));
     return {
       models:
         header < 0 ? [] : rows.slice(header + 1).flatMap(([provider, id]) => (provider && id ? { provider, id } : [])),
-      errors: errors.map((text) => excerpt(text.slice("Error: ".length), 500)),
     };
   }
 
@@ -99,7 +95,7 @@ export class PiProbe {
           const why = error.killed
             ? `no answer in ${DEADLINE_MS / 1000} s`
             : excerpt(stderr, 500) || `exit ${error.code}`;
-          fail(new Failure(`Pi did not start (${why}). Check the worker's extensions and env.`));
+          fail(new Failure(`Pi did not start (${why}).`));
         }).stdin?.end();
       });
     } finally {

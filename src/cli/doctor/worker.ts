@@ -15,7 +15,7 @@ export async function checkWorker(worker: Worker, pi: PiProbe | undefined): Prom
   if (worker.problem) return [...findings, fault(worker.problem)];
   if (!pi) return findings;
   try {
-    return [...findings, ...(await checkExtensions(worker, pi)), ...(await checkModels(worker, pi))];
+    return [...findings, ...checkExtensions(worker), ...(await checkModels(worker, pi))];
   } catch (error) {
     return [...findings, fault(messageOf(error))];
   }
@@ -34,19 +34,29 @@ function checkFolder(cwd: string): Finding {
   }
 }
 
-async function checkExtensions(worker: Worker, pi: PiProbe): Promise<Finding[]> {
-  const files = worker.extensions.filter(isAbsolute);
-  if (files.length === 0) return [];
-  const { errors } = await pi.view(worker);
-  if (errors.length === 0) return [ok(`loads ${files.join(", ")}`)];
-  return errors.map((error) => fault(`${error}\nMend the extension, or take it out of the worker's extensions.`));
+/** They are not loaded: nothing of a project runs before `up`. */
+function checkExtensions({ extensions }: Worker): Finding[] {
+  return extensions
+    .filter(isAbsolute)
+    .map((file) =>
+      existsSync(file)
+        ? ok(`has the extension ${file}`)
+        : fault(`The extension ${file} does not exist. Correct its path, or take it out.`),
+    );
 }
 
 async function checkModels(worker: Worker, pi: PiProbe): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const model of modelsOf(worker)) {
     const origin = model.kind === "default" ? "" : `${model.origin}: `;
-    for (const found of await checkModel(model, worker, pi)) findings.push({ ...found, detail: origin + found.detail });
+    for (const { status, detail } of await checkModel(model, worker, pi)) {
+      const unsure = status === "fault" && worker.extensions.length > 0;
+      findings.push(
+        unsure
+          ? warning(`${origin}${detail} One of its extensions may supply it.`)
+          : { status, detail: origin + detail },
+      );
+    }
   }
   return findings;
 }
