@@ -7,7 +7,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Environment } from "../manifest/types.ts";
 import { LONGEST_TIMER_MS } from "../system/calendar.ts";
 import { endFamily, hasFamily } from "../system/process-tree.ts";
-import type { Confinement, Launch } from "./confinement.ts";
+import type { Confinement } from "./confinement.ts";
+import type { Launch } from "./launch.ts";
 import { findProgram } from "./programs.ts";
 
 const JOB_MARKER = "ORCHESTRATOR_JOB";
@@ -15,9 +16,10 @@ const KEPT_OUTPUT = 4000;
 
 /**
  * $0 is the shell for the command, which comes on stdin since an argument may hold only 128 KB. $1 marks the end of
- * its output, before its status. `cat` is there because /dev/stderr can't be opened on Node's pipes, which are sockets.
+ * its output, before its status: with a control character in front, since `env` and `ps` print $1 too. `cat` is there
+ * because /dev/stderr can't be opened on Node's pipes, which are sockets. The trap is for scripts that end with `kill 0`.
  */
-const RUN = `{ "$0" -c 'eval "$(cat)"'; printf '%s%03d' "$1" $?; } 2>&1 | cat`;
+const RUN = `trap '' TERM; { (trap - TERM; exec "$0" -c 'eval "$(cat)"'); printf '\\036%s%03d' "$1" $?; } 2>&1 | cat`;
 /** When the first process of a namespace ends, so do all the others. */
 const OUTLAST = `while set -- /proc/[0-9]*; [ $# -gt 1 ]; do sleep 1; done`;
 
@@ -77,7 +79,7 @@ export class Commands {
     );
     const job = this.#track(command, child, launch, `${JOB_MARKER}=${mark}`, closed);
 
-    const returned = readUntil(mark, child, options.onOutput, (later) => {
+    const returned = readUntil(`\x1e${mark}`, child, options.onOutput, (later) => {
       job.output = (job.output + later).slice(-KEPT_OUTPUT);
     });
     const done = new AbortController();

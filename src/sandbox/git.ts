@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import { isWithin } from "../policy/paths.ts";
 import { entryAt, followOrKeep } from "./links.ts";
 
 export interface GitSetting {
@@ -16,8 +17,8 @@ export interface GitSetting {
 const fromHome = (path: string): string => path.replace(/^~(?=\/)/, homedir());
 
 /** Listing the configuration runs nothing, whatever it holds. */
-export function gitSettings(folder: string): GitSetting[] {
-  const args = ["config", "--list", "--null", "--show-scope", "--show-origin"];
+export function gitSettings(folder: string, ...options: string[]): GitSetting[] {
+  const args = ["config", ...options, "--list", "--null", "--show-scope", "--show-origin"];
   const fields = (spawnSync("git", args, { cwd: folder, encoding: "utf8", timeout: 5000 }).stdout ?? "").split("\0");
   return Array.from({ length: Math.floor(fields.length / 3) }, (_, index) => {
     const [scope = "", origin = "", entry = ""] = fields.slice(index * 3);
@@ -28,13 +29,19 @@ export function gitSettings(folder: string): GitSetting[] {
 
 const firstLine = (path: string): string => (entryAt(path)?.isFile() ? readFileSync(path, "utf8").trim() : "");
 
-/** The main git folder of a linked worktree. That folder must name the worktree in turn, which no agent can forge. */
+/** `.git`, or the folder that it names if it is a file. */
+function gitFolderOf(top: string): string {
+  const pointer = /^gitdir: (.+)$/.exec(firstLine(join(top, ".git")))?.[1];
+  return followOrKeep(resolve(top, pointer ?? ".git")).real;
+}
+
+/** The main git folder of a linked worktree. It must be one, and name the worktree in turn, which no agent can forge. */
 export function sharedGitFolder(workspace: string): string | undefined {
-  const pointer = /^gitdir: (.+)$/.exec(firstLine(join(workspace, ".git")))?.[1];
-  const own = pointer && followOrKeep(resolve(workspace, pointer)).real;
-  if (!own || followOrKeep(resolve(own, firstLine(join(own, "gitdir")))).real !== join(workspace, ".git"))
-    return undefined;
-  return /\/worktrees\/[^/]+$/.test(own) ? resolve(own, "../..") : undefined;
+  const own = gitFolderOf(workspace);
+  if (!/\/worktrees\/[^/]+$/.test(own) || isWithin(own, workspace)) return undefined;
+  const named = followOrKeep(resolve(own, firstLine(join(own, "gitdir")))).real;
+  const shared = resolve(own, "../..");
+  return named === join(workspace, ".git") && entryAt(join(shared, "objects")) ? shared : undefined;
 }
 
 const foldersIn = (folder: string): string[] =>
@@ -47,7 +54,8 @@ const foldersIn = (folder: string): string[] =>
 /** A git folder and those of its submodules, whose names may have slashes. */
 export function gitFolders(folder: string): string[] {
   if (!entryAt(folder)?.isDirectory()) return [];
-  if (!entryAt(join(folder, "HEAD"))) return foldersIn(folder).flatMap(gitFolders);
+  // An agent can move HEAD aside for a while, but not the config.
+  if (!["config", "HEAD"].some((name) => entryAt(join(folder, name)))) return foldersIn(folder).flatMap(gitFolders);
   return [folder, ...foldersIn(join(folder, "modules")).flatMap(gitFolders)];
 }
 
@@ -65,17 +73,21 @@ export class Repositories {
 
   /** Hook folders and included files that the configuration names. */
   configured(folder: string): string[] {
-    return this.#remembered(`settings of ${folder}`, join(folder, ".git", "config"), () =>
-      gitSettings(folder).flatMap(({ key, value, origin }) => {
-        if (key === "core.hookspath") return [origin, resolve(folder, value)];
-        return /^include(if\..*)?\.path$/.test(key) ? [origin, resolve(origin, "..", value)] : origin;
-      }),
+    const config = join(folder, ".git", "config");
+    // The file is also asked for by name, since git passes over a repository that an agent has damaged.
+    return this.#remembered(`settings of ${folder}`, config, () =>
+      [...gitSettings(folder), ...gitSettings(folder, "--file", config, "--includes")].flatMap(
+        ({ key, value, origin }) => {
+          if (key === "core.hookspath") return [origin, resolve(folder, value)];
+          return /^include(if\..*)?\.path$/.test(key) ? [origin, resolve(origin, "..", value)] : origin;
+        },
+      ),
     );
   }
 
   /** Whether the repository at `top` tracks a file below `folder`. It may err towards yes. */
   tracks(top: string, folder: string): boolean {
-    const index = join(top, ".git", "index");
+    const index = join(gitFolderOf(top), "index");
     const search = () => entryAt(index)?.isFile() === true && readFileSync(index).includes(`${relative(top, folder)}/`);
     return this.#remembered(`tracking of ${folder}`, index, search);
   }

@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
+import { isWithin } from "../policy/paths.ts";
 import { Failure } from "../system/failure.ts";
 
 const MOST_LINKS = 40;
@@ -50,3 +51,7 @@ export function followOrKeep(path: string): Followed {
     return { real: path, links: [] };
   }
 }
+
+/** Whether an agent that writes in these folders could have chosen where the path leads. */
+export const isBent = (path: string, writable: string[]): boolean =>
+  followOrKeep(path).links.some((link) => writable.some((folder) => isWithin(link.path, folder)));

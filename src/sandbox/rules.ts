@@ -3,12 +3,12 @@ import { mkdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { PathSettings } from "../manifest/types.ts";
-import { accessTo, type Grant, type Guard, isWithin, type PathRules } from "../policy/paths.ts";
+import { accessTo, type Grant, type Guard, type PathRules } from "../policy/paths.ts";
 import type { Neighbours } from "../protocol/lane-methods.ts";
 import { manifestPath, secretsPath } from "../system/project.ts";
 import { ATTACHMENTS, PRIVATE } from "../system/state-files.ts";
 import { gitFolders, Repositories, sharedGitFolder, steeringFiles } from "./git.ts";
-import { entryAt, type Followed, followOrKeep, type Link } from "./links.ts";
+import { entryAt, type Followed, followOrKeep, isBent, type Link } from "./links.ts";
 import { trustedPath } from "./programs.ts";
 import { ESSENTIAL_FILES, systemPaths } from "./system-paths.ts";
 
@@ -56,6 +56,7 @@ export class RuleBook {
   readonly own: Record<"tmp" | "home" | "settings" | "attachments", { source: string; path: string }>;
   readonly #site: Site;
   readonly #engine: EnginePaths;
+  readonly #writable: string[];
   /** Fixed at the start, so that no symlink made later widens them. */
   readonly #grants: Grant[] = [];
   readonly #links: Link[] = [];
@@ -65,19 +66,17 @@ export class RuleBook {
     this.#engine = engine;
     const { restrictToWorkspace, allowReadOutsideWorkspace, allowPaths } = site.paths;
     this.workspace = followOrKeep(site.cwd).real;
-    const allowed = allowPaths.map(followOrKeep);
-    const writable = [this.workspace, ...allowed.map(({ real }) => real)];
-    const planted = (link: Link) => writable.some((folder) => isWithin(link.path, folder));
+    const writable = [this.workspace, ...allowPaths.map((path) => followOrKeep(path).real)];
+    this.#writable = writable;
     this.trustedPath = trustedPath(process.env.PATH, writable);
 
-    this.#grant(site.cwd, "write");
-    for (const [index, path] of allowPaths.entries()) {
-      if (!allowed[index]?.links.some(planted)) this.#grant(path, "write");
-    }
+    this.#grants.push({ path: this.workspace, access: "write" });
+    this.#links.push(...followOrKeep(site.cwd).links);
+    for (const path of allowPaths) this.#grant(path, "write");
     const sharedGit = sharedGitFolder(this.workspace);
     if (sharedGit) this.#grant(sharedGit, "write");
     if (!restrictToWorkspace || allowReadOutsideWorkspace) this.#grant("/", restrictToWorkspace ? "read" : "write");
-    else for (const path of systemPaths(this.trustedPath, this.home, process.env)) this.#grant(path, "read");
+    else for (const path of systemPaths(this.trustedPath, this.home, writable)) this.#grant(path, "read");
     for (const path of ESSENTIAL_FILES) this.#grant(path, "read", true);
     if (accessTo(this.#bare(), site.root).access !== "none")
       this.#grant(join(site.root, ".pi", "skills"), "read", true);
@@ -92,7 +91,12 @@ export class RuleBook {
 
   /** Lets the agent read one file of ours, such as a command's full output. */
   allowReading(file: string): void {
-    this.#grant(file, "read");
+    if (!this.#grants.some(({ path }) => path === file)) this.#grant(file, "read");
+  }
+
+  /** Whether the agent could put something else in this file's place. */
+  canReplace(file: string): boolean {
+    return isBent(file, this.#writable) || accessTo(this.#bare(), followOrKeep(file).real).access === "write";
   }
 
   /** Guards are looked up afresh each time, since the host may replace what they name. Reading needs only some. */
@@ -149,9 +153,10 @@ export class RuleBook {
     return { grants: this.#grants, guards: [] };
   }
 
+  /** A path opens nothing if the agent could have bent it, in this process or an earlier one. */
   #grant(path: string, access: Grant["access"], exempt = false): void {
     const { real, links } = followOrKeep(path);
-    if (access === "read" && !entryAt(real)) return;
+    if (isBent(path, this.#writable) || (access === "read" && !entryAt(real))) return;
     this.#grants.push({ path: real, access, exempt });
     this.#links.push(...links);
   }

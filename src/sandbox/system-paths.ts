@@ -1,9 +1,8 @@
 // What a restricted agent may read besides its workspace: the system's programs and libraries, and toolchains on PATH.
 import { readdirSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import type { Environment } from "../manifest/types.ts";
 import { isWithin } from "../policy/paths.ts";
-import { entryAt, followOrKeep } from "./links.ts";
+import { entryAt, followOrKeep, isBent } from "./links.ts";
 
 const PROGRAMS = [
   ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store"],
@@ -53,7 +52,7 @@ function installationOf(bin: string, home: string): string[] {
 }
 
 /** `path` must hold no folder that the agent can write to. */
-function toolchains(path: string, home: string): string[] {
+function toolchains(path: string, home: string, writable: string[]): string[] {
   const isSystem = (place: string) => PROGRAMS.some((folder) => isWithin(place, folder));
   const usable = (place: string) => !isSystem(place) && !isWithin(home, place);
   const bins = path.split(delimiter).flatMap((folder) => (folder ? followOrKeep(folder).real : []));
@@ -61,14 +60,16 @@ function toolchains(path: string, home: string): string[] {
   const linked = bins
     .filter((bin) => usable(bin) || bin === "/usr/local/bin")
     .flatMap((bin) => namesIn(bin).flatMap((entry) => (entry.isSymbolicLink() ? join(bin, entry.name) : [])))
+    .filter((link) => !isBent(link, writable))
     .map((link) => followOrKeep(link).real)
     .filter((program) => usable(program) && entryAt(program)?.isFile());
   const folders = [...bins.filter(usable), ...linked.map(dirname).filter((folder) => basename(folder) === "bin")];
   return [...[...new Set(folders)].flatMap((bin) => installationOf(bin, home)), ...linked];
 }
 
-export function systemPaths(trustedPath: string, home: string, env: Environment): string[] {
+export function systemPaths(trustedPath: string, home: string, writable: string[]): string[] {
+  const { env } = process;
   const settings = namesIn("/etc").flatMap(({ name }) => (SYSTEM_SETTINGS.test(name) ? `/etc/${name}` : []));
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => (env[name]?.startsWith("/") ? env[name] : []));
-  return [...PROGRAMS, ...settings, ...certificates, ...toolchains(trustedPath, home)];
+  return [...PROGRAMS, ...settings, ...certificates, ...toolchains(trustedPath, home, writable)];
 }

@@ -1,6 +1,7 @@
 // Every tool call passes here first, whatever its route: from the model, from a codemode script, to MCP or an extension.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { ToolRules } from "../../../../manifest/types.ts";
 import { ruleOn, summaryOf, type ToolCall, toolRefusal } from "../../../../policy/tools.ts";
@@ -17,13 +18,10 @@ const PATH_TOOLS: Record<string, "read" | "write"> = {
 };
 
 /** A tool's `path` argument as Pi reads it. */
-export const pathIn = (cwd: string, path: unknown): string =>
-  resolve(
-    cwd,
-    String(path || ".")
-      .replace(/^@/, "")
-      .replace(/^~(?=\/|$)/, homedir()),
-  );
+export function pathIn(cwd: string, path: unknown): string {
+  const named = String(path || ".").replace(/^@/, "");
+  return resolve(cwd, named.startsWith("file://") ? fileURLToPath(named) : named.replace(/^~(?=\/|$)/, homedir()));
+}
 
 interface Gate {
   rules: ToolRules;

@@ -73,11 +73,21 @@ const jobsTool = (commands: Commands): ToolDefinition => ({
 export function shellTools(pi: Pi, shell: Shell): ToolDefinition[] {
   const { confinement, commands } = shell;
   const bash = pi.createBashToolDefinition(confinement.workspace, { operations: operations(shell) });
-  const execute: typeof bash.execute = async (...call) => {
-    const result = await bash.execute(...call);
-    // Pi keeps long output in the host's temporary folder, and tells the model to read it there.
-    if (result.details?.fullOutputPath) confinement.allowReading(result.details.fullOutputPath);
-    return result;
+  const execute: typeof bash.execute = async (id, input, signal, onUpdate, context) => {
+    // Pi keeps long output in the host's temporary folder, and tells the model to read it there, after a timeout too.
+    const watch: typeof onUpdate = (update) => {
+      if (update.details?.fullOutputPath) confinement.allowReading(update.details.fullOutputPath);
+      onUpdate?.(update);
+    };
+    const result = await bash.execute(id, input, signal, watch, context);
+    const saved = result.details?.fullOutputPath;
+    if (!saved) return result;
+    confinement.allowReading(saved);
+    if (!confinement.canReplace(saved)) return result;
+    // For a script Pi reads that file back by its name, which may have become a symlink.
+    const output = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+    const structured = { ...(result.structuredContent as object), output, truncated: true, full_output_path: saved };
+    return { ...result, structuredContent: structured };
   };
   return [{ ...bash, execute } as ToolDefinition, jobsTool(commands)];
 }

@@ -1,7 +1,5 @@
 // All that confines a Pi lane, put together: its own tools in place of Pi's, the gate, and what Pi reads on its behalf.
-import { createReadStream } from "node:fs";
-import { dirname } from "node:path";
-import { createInterface } from "node:readline/promises";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { DefaultResourceLoader, ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { commandEnvironment } from "../../../../policy/command-environment.ts";
@@ -9,7 +7,7 @@ import type { Approval, Briefing } from "../../../../protocol/lane-methods.ts";
 import { Commands } from "../../../../sandbox/commands.ts";
 import { Confinement, Refusal } from "../../../../sandbox/confinement.ts";
 import { readFile } from "../../../../sandbox/files.ts";
-import { printable } from "../../../../system/text.ts";
+import { followOrKeep } from "../../../../sandbox/links.ts";
 import { Approvals } from "../../../approvals.ts";
 import type { Link } from "../../../link.ts";
 import { userPiFolder } from "../../files.ts";
@@ -19,6 +17,7 @@ import { fileTools } from "./files.ts";
 import { installGate } from "./gate.ts";
 import { searchTools } from "./search.ts";
 import { shellTools } from "./shell.ts";
+import { askOnTerminal } from "./terminal.ts";
 
 type LoaderOptions = Partial<ConstructorParameters<typeof DefaultResourceLoader>[0]>;
 
@@ -47,9 +46,10 @@ export class Toolbox {
     const confinement = new Confinement(settings, engine, () => host.briefing().neighbours);
     this.confinement = confinement;
     this.commands = new Commands(confinement, this.#refused);
+    const terminal = link.chat?.once ? askOnTerminal((id, approved) => this.approvals.decide(id, approved)) : undefined;
     this.approvals = new Approvals(link, settings.approvalTimeout, (waiting) => {
       host.waiting(waiting);
-      if (link.chat?.once && waiting[0]) void this.#askOnTerminal(waiting[0]);
+      terminal?.(waiting[0]);
     });
     const shell = shellTools(pi, {
       confinement,
@@ -78,7 +78,7 @@ export class Toolbox {
     }
   }
 
-  /** Pi reads context files and skills by itself. They reach the model only if the agent could read them too. */
+  /** Pi reads context files, system prompts and skills by itself. They reach the model only if the agent could read them too. */
   loaderOptions(): LoaderOptions {
     const reread = (path: string): string | undefined => {
       try {
@@ -88,6 +88,11 @@ export class Toolbox {
         return undefined;
       }
     };
+    // No agent can write in a `.pi`, so what really is there stands, even in the project's own, which is hidden.
+    const ownPrompt = (name: string, loaded: string | undefined): string | undefined => {
+      const path = join(this.confinement.workspace, ".pi", name);
+      return loaded !== undefined && followOrKeep(path).links.length > 0 ? reread(path) : loaded;
+    };
     return {
       agentsFilesOverride: ({ agentsFiles }) => ({
         agentsFiles: agentsFiles.flatMap(({ path }) => {
@@ -95,6 +100,8 @@ export class Toolbox {
           return content === undefined ? [] : { path, content };
         }),
       }),
+      systemPromptOverride: (loaded) => ownPrompt("SYSTEM.md", loaded),
+      appendSystemPromptOverride: (all) => all.flatMap((loaded) => ownPrompt("APPEND_SYSTEM.md", loaded) ?? []),
       skillsOverride: (found) => ({
         ...found,
         skills: found.skills.filter(({ filePath }) => reread(filePath) !== undefined),
@@ -103,15 +110,4 @@ export class Toolbox {
   }
 
   readonly #refused = (detail: string): void => void this.#link.request("lane.note", { type: "refused", detail });
-
-  /** `chat -m` has no pane, and its stdin is the prompt. */
-  async #askOnTerminal({ id, tool, summary, unconfined }: Approval): Promise<void> {
-    const input = createReadStream("/dev/tty");
-    const terminal = createInterface({ input, output: process.stderr, terminal: false });
-    const question = `${tool}: ${summary}\n${unconfined ? "It would run without a sandbox. " : ""}Allow it? [y/N] `;
-    const answer = await terminal.question(printable(question)).catch(() => "");
-    terminal.close();
-    input.destroy();
-    this.approvals.decide(id, /^y(es)?$/i.test(answer.trim()));
-  }
 }
