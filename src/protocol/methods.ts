@@ -94,7 +94,7 @@ export interface PersonResults {
   approvals: WaitingApproval[];
   decide: WaitingApproval;
   peek: { screen: string };
-  locate: { socket: string; session: string; window: string };
+  locate: { socket: string; session: string; window: string; path: string };
   reports: Page<Report>;
   events: Page<FleetEvent>;
 }

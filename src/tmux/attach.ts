@@ -7,12 +7,14 @@ interface Target {
   socket: string;
   session: string;
   window: string;
+  /** Where the server's own tmux is. This shell's PATH may lead to another version, or to an agent's work. */
+  path: string;
 }
 
 /** Shows a window in this terminal, and returns when the person detaches. */
-export function attach({ socket, session, window }: Target): void {
+export function attach({ socket, session, window, path }: Target): void {
   const tmux = (commands: TmuxCommand[], stdio: "inherit" | "ignore") =>
-    spawnSync("tmux", tmuxArguments(socket, "/dev/null", commands), { stdio });
+    spawnSync("tmux", tmuxArguments(socket, "/dev/null", commands), { stdio, env: { ...process.env, PATH: path } });
   const outer = process.env.TMUX;
   if (outer?.startsWith(`${socket},`)) {
     tmux([["select-window", "-t", `:${window}`]], "inherit");

@@ -64,6 +64,11 @@ export class TmuxServer {
     });
   }
 
+  /** The PATH that tmux is found on. */
+  get path(): string {
+    return this.#place.env().PATH ?? "";
+  }
+
   async server(): Promise<ProcessId | undefined> {
     return identify(Number(await this.#run([["display", "-p", "#{pid}"]])));
   }

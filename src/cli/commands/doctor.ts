@@ -1,4 +1,5 @@
 import { loadManifest, readSources, selectorsIn } from "../../manifest/index.ts";
+import { pathBeyond } from "../../sandbox/fleet-path.ts";
 import { Code, messageOf } from "../../system/failure.ts";
 import { findNode } from "../../system/node.ts";
 import { findProjectRoot, manifestPath } from "../../system/project.ts";
@@ -30,12 +31,14 @@ async function examine(folder: string): Promise<Check[]> {
 
   const node = attempt("node", findNode);
   if (node) add("node", ok(`commands run on Node ${process.versions.node}, and lanes on ${node}`));
+  const root = attempt("manifest", () => findProjectRoot(folder));
+  const manifest = root && attempt("manifest", () => loadManifest(root, process.env));
+  // The programs that are tried from here on must not be an agent's work.
+  if (manifest) process.env.PATH = pathBeyond([manifest.main, ...manifest.workers], process.env);
   add("tmux", checkTmux());
   add("sandbox", ...(await checkSandbox()));
-  const root = attempt("manifest", () => findProjectRoot(folder));
   if (!root) return checks;
 
-  const manifest = attempt("manifest", () => loadManifest(root, process.env));
   if (manifest) {
     const selectors = node ? selectorsIn(root, readSources(root), process.env) : [];
     const faults = (await unknownSelectors(selectors).catch((error) => [messageOf(error)])).map(fault);

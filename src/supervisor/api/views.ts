@@ -111,7 +111,7 @@ export function viewMethods(
         .filter((id) => fleet.lane(id).process)
         .flatMap((id) => panes.find((candidate) => candidate.worker === id) ?? []);
       if (!pane) throw worker ? noPane(worker) : new Failure("No lane is running. Run `orchestrator up`.");
-      return { socket: place.tmuxSocket, session: place.tmuxSession, window: pane.window };
+      return { socket: place.tmuxSocket, session: place.tmuxSession, window: pane.window, path: tmux.path };
     },
   };
 }
