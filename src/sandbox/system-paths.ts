@@ -41,6 +41,8 @@ function namesIn(folder: string) {
 
 function installationOf(bin: string, home: string): string[] {
   const prefix = dirname(bin);
+  // Its programs need one another, and one mount costs far less than one for each.
+  if (bin.endsWith("/node_modules/.bin")) return [prefix];
   if (!/^(s?bin|shims)$/.test(basename(bin)) || isWithin(home, prefix)) return [bin];
   // Its `share` holds other programs' data, keyrings among them.
   if (prefix === join(home, ".local")) return [bin, join(prefix, "lib")];
@@ -64,7 +66,8 @@ function toolchains(path: string, home: string, writable: string[]): string[] {
     .map((link) => followOrKeep(link).real)
     .filter((program) => usable(program) && entryAt(program)?.isFile());
   const folders = [...bins.filter(usable), ...linked.map(dirname).filter((folder) => basename(folder) === "bin")];
-  return [...[...new Set(folders)].flatMap((bin) => installationOf(bin, home)), ...linked];
+  const all = [...new Set([...[...new Set(folders)].flatMap((bin) => installationOf(bin, home)), ...linked])];
+  return all.filter((place) => !all.some((outer) => outer !== place && isWithin(place, outer)));
 }
 
 export function systemPaths(trustedPath: string, home: string, writable: string[]): string[] {

@@ -27,7 +27,7 @@ test.each([
   ["/usr/bin/cc", "read", "outside"],
   ["/work/.git/hooks/pre-commit", "read", "runsOutside"],
   ["/work/.pi/claw.jsonc", "none", "secret"],
-  ["/work/.pi/skills/one", "read", "secret"],
+  ["/work/.pi/skills/one", "read", "outside"],
   ["/work/.pi/skills/private/one", "none", "blocked"],
   ["/tmp/file", "none", "outside"],
 ])("%s gets %s", (path, access, limit) => {

@@ -13,6 +13,7 @@ import {
   expectRefused,
   find,
   grep,
+  link,
   ls,
   onHost,
   program,
@@ -32,7 +33,10 @@ const fleet = await sharedFleet({
 program(fleet, join(fleet.home, ".toolchain/bin/greet"), 'cat "$(dirname "$0")/../lib/greeting"');
 fleet.write(join(fleet.home, ".toolchain/lib/greeting"), "hello from home");
 fleet.write(join(fleet.home, ".toolchain/credentials"), "a login");
-fleet.env.PATH = `${fleet.home}/.toolchain/bin:${fleet.env.PATH}`;
+program(fleet, "node_modules/tool/cli", "cat ../node_modules/needed/text");
+fleet.write("node_modules/needed/text", "hello from a package");
+link(fleet, "node_modules/.bin/tool", "../tool/cli");
+fleet.env.PATH = `${fleet.home}/.toolchain/bin:${fleet.root}/node_modules/.bin:${fleet.env.PATH}`;
 fleet.write("../package/package.json", JSON.stringify({ name: "answer", version: "1.0.0" }));
 fleet.write("../package/index.js", "module.exports = 42;");
 await onHost(fleet, "tar czf answer.tgz package; mkdir current-project", "..");
@@ -72,6 +76,7 @@ describe.each(["plain", "listed"])("in the lane %s", (lane) => {
     ["python", "python3 -c 'import json, ssl, tempfile; tempfile.TemporaryFile(); print(6 * 7)'", "42"],
     ["a compiler", "echo 'int main() { return 42; }' > m.c && cc m.c -o m; ./m; echo $?", "42"],
     ["a toolchain in the home folder", "greet", "hello from home"],
+    ["a package's program that `npm run` has put on PATH", "tool", "hello from a package"],
     ["pipes and here-documents", "sort <<EOF | tr -d '\\n'\nb\na\nEOF", "ab"],
     ["process substitution and devices", "cat <(echo a) > /dev/stderr; head -c1 /dev/urandom > /dev/null", "a"],
     ["temporary files", 'f=$(mktemp) && echo a > "$f" && cat "$f" && rm "$f"', "a"],
@@ -178,4 +183,13 @@ test.each([
 
 test("a command may be longer than an argument", async () => {
   expect(await use(fleet, "linked", sh(`: ${"x".repeat(140_000)}; echo a`))).toBe("a");
+});
+
+test("a workspace below a repository's top commits once the top is allowed, and its hooks stay guarded", async () => {
+  const project = await prepareFleet({ workers: [{ id: "coder", allowPaths: ["."] }] });
+  await commitAll(project, ".");
+  await project.ok("up");
+  await use(project, "coder", sh("echo a > a; git add a && git commit -qm work"));
+  expect(await onHost(project, "git log -1 --format=%s --name-status")).toBe("work\n\nA\tcoder/a");
+  await expectRefused(project, "coder", sh("touch ../.git/hooks/pre-commit"), "run outside the sandbox");
 });
