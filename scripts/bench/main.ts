@@ -6,6 +6,7 @@ import { cliSend } from "./rows/cli-send.ts";
 import { cliStatus } from "./rows/cli-status.ts";
 import { idle } from "./rows/idle.ts";
 import { recovery } from "./rows/recovery.ts";
+import { sandbox } from "./rows/sandbox.ts";
 import { socketSend } from "./rows/socket-send.ts";
 import { throughput } from "./rows/throughput.ts";
 import { up } from "./rows/up.ts";
@@ -16,6 +17,7 @@ const rows: Record<string, Row> = {
   "cli-status": cliStatus,
   "up-1": up({ lanes: 1, rounds: 11, timesFloor: 1.5 }),
   "up-8": up({ lanes: 8, rounds: 5, timesFloor: 1.1 }),
+  sandbox,
   recovery,
   idle,
   throughput,
