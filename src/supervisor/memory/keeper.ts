@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import type { Synced } from "../../protocol/memory-methods.ts";
+import { pathBeyond } from "../../sandbox/fleet-path.ts";
 import { badInput, Code, Failure, messageOf } from "../../system/failure.ts";
 import { endFamily } from "../../system/process-tree.ts";
 import { MEMORY_CLONE } from "../../system/state-files.ts";
 import { projectHash } from "../place.ts";
-import { pathBeyond } from "../sandbox-notice.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { importClawaMemories } from "./clawa-import.ts";
 
