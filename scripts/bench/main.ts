@@ -4,11 +4,13 @@ import { describeFigure, describeMachine } from "./report.ts";
 import type { Row } from "./row.ts";
 import { cliSend } from "./rows/cli-send.ts";
 import { cliStatus } from "./rows/cli-status.ts";
+import { fallback } from "./rows/fallback.ts";
 import { idle } from "./rows/idle.ts";
 import { recall } from "./rows/recall.ts";
 import { recovery } from "./rows/recovery.ts";
 import { sandbox } from "./rows/sandbox.ts";
 import { socketSend } from "./rows/socket-send.ts";
+import { supervisorRecovery } from "./rows/supervisor-recovery.ts";
 import { throughput } from "./rows/throughput.ts";
 import { up } from "./rows/up.ts";
 
@@ -20,6 +22,8 @@ const rows: Record<string, Row> = {
   "up-8": up({ lanes: 8, rounds: 5, timesFloor: 1.1 }),
   sandbox,
   recovery,
+  "supervisor-recovery": supervisorRecovery,
+  fallback,
   recall,
   idle,
   throughput,
