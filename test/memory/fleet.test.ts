@@ -1,4 +1,5 @@
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
@@ -107,7 +108,7 @@ test("a remote that hangs delays nothing, a kill -9 then loses nothing, and down
 });
 
 test("a remote that is not there fails the command, and is one event", async () => {
-  const fleet = await syncing("missing.git");
+  const fleet = await syncing("../missing.git");
   for (const _ of [1, 2]) {
     expect(await fleet.run(["memory", "sync"])).toMatchObject({
       code: 1,
@@ -115,4 +116,62 @@ test("a remote that is not there fails the command, and is one event", async () 
     });
   }
   expect((await fleet.events()).filter(({ type }) => type === "memory")).toHaveLength(1);
+});
+
+test("clean removes the clone, and leaves the remote as it is", async () => {
+  const remote = bareRemote();
+  const fleet = await syncing(remote.path);
+  await fleet.ok("memory", "add", "kept");
+  await fleet.ok("memory", "sync");
+  const clone = join(fleet.root, ".pi", "clawas", "memory.git");
+  expect(existsSync(clone)).toBe(true);
+  await fleet.ok("clean", "--full", "--yes");
+  expect(existsSync(clone)).toBe(false);
+  expect(remote.files()).toHaveLength(1);
+});
+
+test("a remote that a confined agent can write to is refused, so its hooks never run", async () => {
+  const remote = bareRemote();
+  remote.hook("pre-receive", "touch ran");
+  const fleet = await syncing("lane/kb.git");
+  const inside = join(fleet.root, "lane", "kb.git");
+  cpSync(remote.path, inside, { recursive: true });
+  await fleet.ok("memory", "add", "anything");
+  const refusal = { code: 1, stderr: expect.stringContaining("outside the sandbox") };
+  expect(await fleet.run(["memory", "sync"])).toMatchObject(refusal);
+  expect(existsSync(join(inside, "ran"))).toBe(false);
+
+  symlinkSync(remote.path, join(fleet.root, "lane", "link"));
+  for (const other of [`file://${inside}`, "lane/link"]) {
+    fleet.writeManifest({ ...noLanes, knowledge: { remote: other } });
+    await fleet.ok("up");
+    expect(await fleet.run(["memory", "sync"])).toMatchObject(refusal);
+  }
+  expect(remote.files).toThrow();
+});
+
+test("a pi-clawa database that is a FIFO, or gives rows without end, does not stop the start", async () => {
+  const fleet = await prepareFleet(noLanes);
+  const database = join(fleet.root, ".pi", "clawa-memory.sqlite");
+  execFileSync("mkfifo", [database]);
+  await fleet.ok("up");
+  await fleet.event(({ detail }) => detail.includes("not a regular file"));
+  await fleet.ok("down");
+  rmSync(database);
+  const db = new DatabaseSync(database);
+  db.exec(`CREATE VIEW memories AS WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n)
+    SELECT id, 1 AS ts, 'x' AS text, '[]' AS tags FROM n`);
+  db.close();
+  await fleet.ok("up");
+  await fleet.event(({ detail }) => detail.includes("no table of memories"));
+});
+
+test("memory list prints more than one frame of the socket holds", async () => {
+  const fleet = await prepareFleet(noLanes);
+  const db = new DatabaseSync(join(fleet.root, ".pi", "clawa-memory.sqlite"));
+  db.exec(`CREATE TABLE memories AS WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n LIMIT 1200)
+    SELECT id, id AS ts, printf('%.7900c', 'x') AS text, '[]' AS tags FROM n`);
+  db.close();
+  await fleet.ok("up");
+  expect((await fleet.json("memory", "list")).length).toBe(1200);
 });

@@ -155,3 +155,31 @@ test("credentials in the URL work, and reach no command line, config or error; w
   );
   expect(existsSync(`${askpass}.ran`)).toBe(false);
 });
+
+test("a password with a slash in it works, and reaches no error", async () => {
+  const address = await overHttp(bareRemote().path, "me:canary/1+=");
+  const a = machine(`http://me:canary/1+=@${address}`);
+  a.save("private");
+  expect(await a.sync()).toMatchObject({ sent: 1 });
+  expect(await a.sync({ remote: `http://me:canary/2@${address}` }).catch(String)).not.toContain("canary");
+});
+
+test("a memory too large for a file stays here, and makes no commit at each sync", async () => {
+  const remote = bareRemote();
+  const a = machine(remote.path);
+  a.save("x ".repeat(140_000), { id: "large" });
+  a.save("small", { id: "small" });
+  expect(await a.sync()).toMatchObject({ sent: 1, skipped: ["memories/large.md"] });
+  expect(await a.sync()).toMatchObject({ sent: 0 });
+  expect(git(remote.path, "rev-list", "--count", "HEAD").trim()).toBe("1");
+  expect(a.all()).toHaveLength(2);
+});
+
+test("huge front matter is not parsed, but kept as text", async () => {
+  const remote = bareRemote();
+  const keys = Array.from({ length: 20_000 }, (_, index) => `k${index}: 1\n`).join("");
+  remote.edit({ "memories/wide.md": `---\n${keys}---\nText.` });
+  const a = machine(remote.path);
+  await a.sync();
+  expect(a.all()[0].slice(0, 9)).toBe("---\nk0: 1");
+});

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import type { Memory } from "../../protocol/memory-methods.ts";
@@ -22,9 +22,14 @@ function readRows(database: string, scratch: string): Row[] {
   let db: DatabaseSync | undefined;
   try {
     for (const suffix of ["", "-wal", "-journal"]) {
-      if (existsSync(original + suffix)) writeFileSync(copy + suffix, readFileSync(original + suffix));
+      const stats = statSync(original + suffix, { throwIfNoEntry: false });
+      if (stats && !stats.isFile()) throw new Error(`${original + suffix} is not a regular file`);
+      if (stats) writeFileSync(copy + suffix, readFileSync(original + suffix));
     }
     db = new DatabaseSync(copy);
+    // A view could give rows without end.
+    if (db.prepare("PRAGMA table_list(memories)").get()?.type !== "table")
+      throw new Error("it has no table of memories");
     return db.prepare("SELECT id, ts, text, tags FROM memories ORDER BY ts, id").all();
   } finally {
     db?.close();
@@ -44,7 +49,8 @@ function memoryOf({ id, ts, text, tags }: Row): Memory {
   // Copies of one database give the same ids on every machine, and different databases give different ones.
   const digest = createHash("sha256").update(`${ts} ${text}`).digest("hex").slice(0, 8);
   return {
-    id: `clawa-${id}-${digest}`,
+    // It becomes a file's name.
+    id: `clawa-${String(id).replace(/\W/g, "").slice(0, 40)}-${digest}`,
     text: tidyText(String(text ?? "")),
     tags: tagsIn(tags),
     author: "pi-clawa",

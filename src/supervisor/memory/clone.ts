@@ -2,12 +2,12 @@
 // With no working tree, no link, filter or attribute in the repository can act on this machine.
 import { rm } from "node:fs/promises";
 import { Git, type GitOptions } from "./git.ts";
+import { LARGEST_FILE_BYTES } from "./memory-file.ts";
 
 const FETCHED = "refs/memory/fetched";
 const OUTGOING = "refs/memory/outgoing";
 /** Shorter than for a transfer, so that `memory sync` soon tells of a remote that is silent. */
 const FIRST_CONTACT_MS = 20_000;
-const LARGEST_FILE_BYTES = 256 * 1024;
 
 export interface RemoteHead {
   /** Unknown while the remote is empty. */

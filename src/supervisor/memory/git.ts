@@ -29,10 +29,13 @@ export interface GitOptions {
   signal: AbortSignal;
 }
 
+const WITH_LOGIN = /^([a-z+]+:\/\/)([^/:]*)(?::([^/]*))?@([^/@]*(?:\/.*)?)$/is;
+/** A token in base64 may hold a slash, and comes out of a variable unescaped. What follows the colon is no port. */
+const WITH_SLASH_IN_PASSWORD = /^(https?:\/\/)([^/:[]*):(?!\d+\/)(.*)@([^/@]*(?:\/[^@]*)?)$/is;
+
 /** Git would pass a URL's credentials on in argv, and keep them in the clone's config. */
 function splitLogin(remote: string): { url: string; user?: string; password?: string } {
-  const [, scheme, user = "", password, rest] =
-    /^([a-z+]+:\/\/)([^/:]*)(?::([^/]*))?@([^/@]*(?:\/.*)?)$/is.exec(remote) ?? [];
+  const [, scheme, user = "", password, rest] = WITH_LOGIN.exec(remote) ?? WITH_SLASH_IN_PASSWORD.exec(remote) ?? [];
   if (!scheme) return { url: remote };
   if (!/^(http|ftp)/i.test(scheme)) return { url: `${scheme}${user}@${rest}` };
   return { url: scheme + rest, user: percentDecoded(user), password: password && percentDecoded(password) };

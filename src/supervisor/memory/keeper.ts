@@ -4,9 +4,11 @@ import { pathBeyond } from "../../sandbox/fleet-path.ts";
 import { badInput, Code, Failure, messageOf } from "../../system/failure.ts";
 import { endFamily } from "../../system/process-tree.ts";
 import { MEMORY_CLONE } from "../../system/state-files.ts";
+import { excerpt } from "../../system/text.ts";
 import { projectHash } from "../place.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { importClawaMemories } from "./clawa-import.ts";
+import { checkOutOfReach } from "./local-remote.ts";
 
 /** Lets a burst of changes share one commit. */
 const SOON_MS = 2000;
@@ -97,7 +99,9 @@ export class MemoryKeeper {
       const { syncMemories } = await import("./sync.ts");
       await this.#endGit();
       const { env, manifest } = configuration;
-      const PATH = pathBeyond([manifest.main, ...manifest.workers], env);
+      const agents = [manifest.main, ...manifest.workers];
+      checkOutOfReach(remote, agents, place.root);
+      const PATH = pathBeyond(agents, env);
       const synced = await syncMemories(store, {
         remote,
         folder: join(place.stateFolder, MEMORY_CLONE),
@@ -116,9 +120,9 @@ export class MemoryKeeper {
     const notes = [
       ...(received + sent > 0 || this.#trouble ? [`synced: ${received} received, ${sent} sent`] : []),
       ...(conflicts.length > 0 ? [`changed on both sides, and both texts kept: ${conflicts.join(", ")}`] : []),
-      ...(skipped.length > 0 ? [`not read, being empty, too large or not text: ${skipped.join(", ")}`] : []),
+      ...(skipped.length > 0 ? [`not synced, being empty, too large or not text: ${skipped.join(", ")}`] : []),
     ];
-    for (const detail of notes) this.#supervisor.store.events.add({ type: "memory", detail });
+    for (const detail of notes) this.#supervisor.store.events.add({ type: "memory", detail: excerpt(detail, 2000) });
     this.#failures = 0;
     this.#trouble = undefined;
     this.#syncWithin(REGULAR_MS);

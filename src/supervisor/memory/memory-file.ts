@@ -7,7 +7,9 @@ import { tidyTags, tidyText } from "../../store/memories.ts";
 import { excerpt } from "../../system/text.ts";
 
 export const MEMORY_FOLDER = "memories";
-const FRONT_MATTER = /^---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)/s;
+export const LARGEST_FILE_BYTES = 256 * 1024;
+/** Bounded, because the time that YAML takes to parse grows with the square of its length. */
+const FRONT_MATTER = /^---[ \t]*\r?\n(.{0,8000}?)\r?\n---[ \t]*(?:\r?\n|$)/s;
 
 /** A person may have written it, so a field that makes no sense is only left out. */
 const frontMatter = z.object({

@@ -3,7 +3,7 @@ import type { Memory, Synced } from "../../protocol/memory-methods.ts";
 import type { Store } from "../../store/store.ts";
 import { Clone, type RemoteHead } from "./clone.ts";
 import type { GitOptions } from "./git.ts";
-import { fromFile, idOf, MEMORY_FOLDER, pathOf, toFile } from "./memory-file.ts";
+import { fromFile, idOf, LARGEST_FILE_BYTES, MEMORY_FOLDER, pathOf, toFile } from "./memory-file.ts";
 import { merge, sameContent } from "./merge.ts";
 
 /** How often to start again because another machine pushed first. */
@@ -92,7 +92,7 @@ class Sync {
             const id = idOf(path) ?? "";
             const bytes = blob === undefined ? undefined : contents.get(blob);
             const memory = bytes && fromFile(id, bytes);
-            if (blob && !memory) this.#outcome.skipped.push(path);
+            if (blob && !memory) this.#skip(path);
             else take(id, memory);
           }
         });
@@ -103,6 +103,11 @@ class Sync {
       memories.setMark("merged", commit);
       memories.setMark("offered", "");
     });
+  }
+
+  #skip(path: string): void {
+    const { skipped } = this.#outcome;
+    if (!skipped.includes(path)) skipped.push(path);
   }
 
   #merge(id: string, theirs: Memory | undefined): void {
@@ -135,8 +140,11 @@ class Sync {
       await db.commit(() => {
         for (const id of batch) {
           const memory = memories.get(id);
+          const file = memory && toFile(memory);
           if (sameContent(memory, memories.sync.base(id))) memories.sync.markSent(id);
-          else files.set(pathOf(id), memory && toFile(memory));
+          // Nobody would read it back, so it would be pushed again at every sync.
+          else if (file && Buffer.byteLength(file) > LARGEST_FILE_BYTES) this.#skip(pathOf(id));
+          else files.set(pathOf(id), file);
         }
       });
     }

@@ -5,7 +5,7 @@ import { withFleet } from "../../fleet.ts";
 import { paint, print, printJson, printPainted, say } from "../../output.ts";
 
 function show({ id, text, tags, author, at }: Memory): void {
-  const about = [at.slice(0, 10), author, ...tags.map((tag) => `#${tag}`)].join("  ");
+  const about = [at.slice(0, 10), author, ...tags.map((tag) => `#${tag.replace(/\s/g, " ")}`)].join("  ");
   printPainted(`${paint(id, "bold")}  ${paint(about, "dim")}`);
   print(`  ${text.replaceAll("\n", "\n  ")}`);
 }

@@ -8,6 +8,6 @@ export const run: Run = ({ folder, options }) =>
     if (options.json) printJson(synced);
     else print(`Synced: ${synced.received} received, ${synced.sent} sent.`);
     for (const id of synced.conflicts) say(`Memory ${id} was changed on both sides. It now holds both texts.`);
-    for (const path of synced.skipped) say(`${path} was not read: it is empty, too large or not UTF-8 text.`);
+    for (const path of synced.skipped) say(`${path} was not synced: it is empty, too large or not UTF-8 text.`);
     return undefined;
   });
