@@ -11,7 +11,8 @@ export const JOBS = { name: JOBS_FILE, source: "cron", file: JOBS_FILE } as cons
 const END_OF_9999 = 253_402_300_799_000;
 
 const fileShape = z.object({ jobs: z.array(z.unknown()).nullable() });
-const named = z.object({ id: z.union([z.string().min(1).max(100), z.number()]) });
+/** A job whose id could not be typed or stored is named by its position. */
+const named = z.object({ id: z.union([z.string().regex(/^[^\p{Cc}\p{Cs}]{1,100}$/u), z.number()]) });
 const jobShape = z.object({
   name: z.string().nullish(),
   enabled: z.boolean().nullish(),
@@ -36,9 +37,14 @@ function timingIn(schedule: z.infer<typeof jobShape>["schedule"]): Timing {
   return timingOf({ cron: schedule.expr, timezone: schedule.tz || undefined });
 }
 
-function jobIn(given: unknown, index: number): Schedule[] {
-  const identity = { ...JOBS, name: `cron/${named.safeParse(given).data?.id ?? `#${index + 1}`}` };
+const idOf = (job: unknown): string | undefined => named.safeParse(job).data?.id.toString();
+
+function jobIn(given: unknown, index: number, jobs: unknown[]): Schedule[] {
+  const id = idOf(given);
+  const taken = id !== undefined && jobs.slice(0, index).some((earlier) => idOf(earlier) === id);
+  const identity = { ...JOBS, name: `cron/${id === undefined || taken ? `#${index + 1}` : id}` };
   return orBroken(identity, () => {
+    if (taken) throw badInput(`An earlier job has its id, "${id}".`);
     const { name, enabled, schedule, payload } = parsed(jobShape, given);
     const prompt = payload.message?.trim();
     if (!prompt) throw badInput(`It has no payload.message${payload.command ? ", and commands are never run" : ""}.`);

@@ -29,6 +29,7 @@ const UNITS = { d: 24 * HOUR, h: HOUR, m: MINUTE, s: 1000 };
 export const LONGEST_INTERVAL = 3650 * UNITS.d;
 
 const INTERVAL = /^(\d+) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)$/;
+const EVERY_HOUR = /^(([*?]|0-23)(\/1)?|@hourly)$/i;
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d)?(\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?$/;
 
 const quoted = (text: string) => `"${excerpt(text, 70)}"`;
@@ -63,7 +64,7 @@ function momentOf(text: string, timezone: string): number {
   // Date takes 30 February for a day in March.
   const exists = new Date(`${written}Z`).toJSON()?.startsWith(written);
   const time =
-    exists && (offset ? Date.parse(written + fraction + offset) : new Cron(written, { timezone }).getOnce()?.getTime());
+    exists && (offset ? Date.parse(written + fraction + offset) : firstMomentOf(Date.parse(`${written}Z`), timezone));
   if (typeof time === "number" && !Number.isNaN(time)) return time;
   throw badInput(`${quoted(text)} is not a time. Give one such as 2030-01-31T09:00, with or without Z or +01:00.`);
 }
@@ -96,11 +97,48 @@ export function timingOf({ cron, every, at, timezone }: WrittenTiming): Timing {
   return { kind: "every", ms: intervalOf(every ?? "") };
 }
 
+const clockFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** How far the zone's clocks are ahead of UTC at that time. */
+function offsetAt(time: number, timeZone: string): number {
+  const key = timeZone.toLowerCase();
+  const format = clockFormats.get(key) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+  clockFormats.set(key, format);
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+  return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
+}
+
+/** When the zone's clocks first show `reading`, which is given as if in UTC, or when they jump over it. */
+function firstMomentOf(reading: number, zone: string): number {
+  const offsets = [reading - UNITS.d, reading + UNITS.d].map((time) => offsetAt(time, zone));
+  const moments = offsets.map((offset) => reading - offset).sort((a, b) => a - b);
+  const shown = moments.find((time) => time + offsetAt(time, zone) === reading);
+  if (shown !== undefined) return shown;
+  let change = Math.floor(Math.min(...moments) / MINUTE) * MINUTE;
+  while (change + offsetAt(change, zone) < reading) change += MINUTE;
+  return change;
+}
+
+/** Croner doubles or drops a time at a change of the clocks if the cron names several, so it is given no zone. */
+function cronSlotAfter(cron: string, timezone: string, now: number): number | null {
+  const fields = cron.split(/\s+/);
+  const hours = fields[fields.length > 5 ? 2 : 1] ?? cron;
+  // It follows elapsed time, and so runs in both of two hours that read the same.
+  if (EVERY_HOUR.test(hours)) return new Cron(cron, { timezone }).nextRun(new Date(now))?.getTime() ?? null;
+  const readings = new Cron(cron, { timezone: "UTC" });
+  let reading = readings.nextRun(new Date(now + offsetAt(now, timezone)));
+  for (; reading; reading = readings.nextRun(reading)) {
+    const slot = firstMomentOf(reading.getTime(), timezone);
+    if (slot > now) return slot;
+  }
+  return null;
+}
+
 /** The first slot after `now`, if there is one. An interval counts from `anchor`, so late runs don't make it drift. */
 export function slotAfter(timing: Timing, now: number, anchor = now): number | null {
   switch (timing.kind) {
     case "cron":
-      return new Cron(timing.cron, { timezone: timing.timezone }).nextRun(new Date(now))?.getTime() ?? null;
+      return cronSlotAfter(timing.cron, timing.timezone, now);
     case "every":
       return anchor + (Math.floor((now - anchor) / timing.ms) + 1) * timing.ms;
     case "at":

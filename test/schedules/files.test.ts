@@ -38,6 +38,17 @@ describe("HEARTBEAT.md", () => {
     expect(world.jump(1)[0]?.text).toContain("water the plants");
   });
 
+  test("deleting it and writing it again brings no run forward", () => {
+    const world = oneWorker();
+    const file = world.write("a/HEARTBEAT.md", "task");
+    world.finish(world.sweep());
+    rmSync(file);
+    world.sweep();
+    world.write("a/HEARTBEAT.md", "task");
+    expect(world.sweep()).toEqual([]);
+    expect(world.jump(30 * MINUTE)).toHaveLength(1);
+  });
+
   test("is left alone if heartbeats are off or the lane was not started, and runs once for a shared folder", () => {
     const recipients = (spec: object) => {
       const world = oneWorker(spec);
@@ -70,6 +81,7 @@ describe("cron/jobs.json", () => {
       job("fast", { kind: "every", everyMs: 1000 }),
       job("seconds", { kind: "cron", expr: "* * * * * *" }),
       job("odd", { kind: "every" }),
+      job("every", hourly),
     );
     const file = world.write("a/cron/jobs.json", text);
     world.jump(0);
@@ -80,8 +92,16 @@ describe("cron/jobs.json", () => {
       expect.stringMatching(/^a:cron\/fast .*once a minute/),
       expect.stringMatching(/^a:cron\/seconds .*once a minute/),
       expect.stringMatching(/^a:cron\/odd schedule.everyMs/),
+      expect.stringMatching(/^a:cron\/#9 An earlier job has its id/),
     ]);
     expect(readFileSync(file, "utf8")).toBe(text);
+  });
+
+  test("a job with an id that can't be typed runs under its position", () => {
+    const world = oneWorker();
+    world.write("a/cron/jobs.json", jobs(job("\ud800", hourly), job("two\nlines", hourly)));
+    expect(world.list().map(({ id }) => id)).toEqual(["a:cron/#1", "a:cron/#2"]);
+    expect(world.jump(HOUR)).toHaveLength(2);
   });
 
   test("a job keeps its slot while the file is broken", () => {

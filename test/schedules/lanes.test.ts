@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MOST_OWN_SCHEDULES } from "../../src/policy/schedule.ts";
-import { echo, type Fleet, startFleet } from "../rig/index.ts";
+import { echo, type Fleet, type ModelRequest, startFleet } from "../rig/index.ts";
 
 /** Has the lane call the tool with each of these, and gives the results. */
 async function callTool(
@@ -46,12 +46,14 @@ test("the commands, an edit of the manifest and a heartbeat, on one lane that is
   await fleet.event(({ type, detail }) => type === "done" && detail === "HEARTBEAT_OK");
   expect((await fleet.client.call("reports", {})).items.map(({ text }) => text)).toEqual(["re: new year"]);
 
-  fleet.write("a/pulses/p/PULSE.md", "no front matter");
+  fleet.write("a/pulses/p\nq/PULSE.md", "no front matter");
   fleet.writeManifest({ workers: [{ id: "a", schedules: [{ every: "1s", prompt: "tick" }] }] });
   await fleet.event(({ type, detail }) => type === "done" && detail === "re: tick");
   expect((await fleet.worker("a")).pid).toBe(pid);
 
-  expect(await fleet.ok("schedule", "list")).toMatch(/every 1s.*new year.*Heartbeat.*must start with front matter/s);
+  expect(await fleet.ok("schedule", "list")).toMatch(
+    /every 1s.*new year.*Heartbeat.*a:p q .*must start with front matter/s,
+  );
   await fleet.ok("schedule", "remove", added.id);
   for (const [args, complaint] of [
     [["remove", added.id], "There is no schedule"],
@@ -110,4 +112,31 @@ test("an agent's schedules are bounded, its own alone, and count against its cha
   expect((await callTool(fleet, "a", { action: "remove", id: own[0]?.id })).results).toEqual([
     `Removed ${own[0]?.id}.`,
   ]);
+});
+
+test("wipe <worker> drops the schedules that agent made, and no others", async () => {
+  const fleet = await startFleet({ workers: ["a", "b"] });
+  await fleet.client.call("addSchedule", { worker: "a", every: "1d", prompt: "the person's" });
+  for (const worker of ["a", "b"]) await callTool(fleet, worker, { action: "add", every: "1d", prompt: "own" });
+  expect(await fleet.json("schedule", "list")).toHaveLength(3);
+  await fleet.ok("wipe", "a", "--yes");
+  expect(await fleet.json("schedule", "list")).toMatchObject([
+    { worker: "a", source: "person" },
+    { worker: "b", source: "agent" },
+  ]);
+});
+
+test("a subagent is not offered the tool, and is refused if it calls it", async () => {
+  const fleet = await startFleet({ workers: ["a"] });
+  const isSubagent = ({ messages }: ModelRequest) => messages[0]?.text.startsWith("[Task from") ?? false;
+  fleet.server.script = (request) => {
+    if (request.last.role === "tool") return request.last.text;
+    const call = isSubagent(request)
+      ? { name: "schedule", args: { action: "add", every: "1d", prompt: "again" } }
+      : { name: "spawn_subagent", args: { task: "plan" } };
+    return { tools: [call] };
+  };
+  expect(await fleet.ok("send", "a", "--wait", "go")).toMatch(/schedule.*not found|refused/i);
+  expect((await fleet.server.request(isSubagent)).tools).not.toContain("schedule");
+  expect(await fleet.json("schedule", "list")).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { HOUR, MINUTE, timingOf } from "../../src/policy/timing.ts";
+import { HOUR, MINUTE, slotAfter, timingOf } from "../../src/policy/timing.ts";
 import { World } from "./world.ts";
 
 const scheduled = (timing: object, own: object = {}) => ({
@@ -14,6 +14,29 @@ function started(timing: object, start?: string, own?: object): World {
 }
 
 describe("daylight saving", () => {
+  test.each([
+    ["2030-03-31T02:30", "2030-03-31T01:00Z"],
+    ["2030-10-27T02:30", "2030-10-27T00:30Z"],
+  ])("at %s in Berlin is %s", (at, expected) => {
+    expect(timingOf({ at, timezone: "Europe/Berlin" })).toEqual({ kind: "at", time: Date.parse(expected) });
+  });
+
+  test.each([
+    ["Europe/Berlin", "15,45 2 * * *", "2030-03-31", ["03-31T01:00", "04-01T00:15", "04-01T00:45"]],
+    ["Europe/Berlin", "15,45 2 * * *", "2030-10-27", ["10-27T00:15", "10-27T00:45", "10-28T01:15"]],
+    ["Europe/Berlin", "30 2,14 * * *", "2030-03-31", ["03-31T01:00", "03-31T12:30", "04-01T00:30"]],
+    ["Europe/Berlin", "30 2,14 * * *", "2030-10-27", ["10-27T00:30", "10-27T13:30", "10-28T01:30"]],
+    ["America/St_Johns", "10 30 1,2 * * *", "2030-03-10", ["03-10T05:00", "03-10T05:30", "03-11T04:00"]],
+    ["Europe/Berlin", "@hourly", "2030-10-27", ["10-27T01:00", "10-27T02:00", "10-27T03:00"]],
+  ])("%s: each of the times in %j runs once from %s", (timezone, cron, day, expected) => {
+    let now = Date.parse(day);
+    const slots = expected.map(() => {
+      now = slotAfter(timingOf({ cron, timezone }), now) ?? Number.NaN;
+      return new Date(now).toISOString().slice(5, 16);
+    });
+    expect(slots).toEqual(expected);
+  });
+
   test.each([
     ["America/New_York", "30 2 * * *", "2030-03-09", ["03-09T07:30", "03-10T07:00", "03-11T06:30"]],
     ["America/New_York", "30 1 * * *", "2030-11-02", ["11-02T05:30", "11-03T05:30", "11-04T06:30"]],

@@ -1,4 +1,5 @@
 // One agent's schedules against their stored clocks: what is due, and the running of it.
+import { HEARTBEAT_FILE } from "../../policy/heartbeat.ts";
 import { isAgentWritable, MOST_RUNS_AN_HOUR, type Schedule } from "../../policy/schedule.ts";
 import { outsideQuietHours, slotAfter, timingInWords } from "../../policy/timing.ts";
 import type { ScheduleView } from "../../protocol/schedule-methods.ts";
@@ -37,7 +38,10 @@ export class Timetable {
     }
     // A file that is half saved hides its schedules only for a moment.
     if (schedules.some(({ unreadable }) => unreadable)) return;
-    for (const name of stored.keys()) if (!this.#entries.has(name)) fleet.store.schedules.remove(worker, name);
+    for (const name of stored.keys()) {
+      // A new heartbeat runs at once, so one that is deleted and written again must not look new.
+      if (!this.#entries.has(name) && name !== HEARTBEAT_FILE) fleet.store.schedules.remove(worker, name);
+    }
   }
 
   /** Runs what is due, the longest overdue first. Gives the time at which something next is. */

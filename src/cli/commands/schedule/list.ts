@@ -7,10 +7,13 @@ import { type Cell, printJson, printTable, say } from "../../output.ts";
 
 export const localTime = (time: string): string => `${localDay(new Date(time))} ${clockTime(Date.parse(time))}`;
 
+/** An agent chooses the names of its pulses and the spacing of its crons, and must not forge a row with them. */
+const oneLine = (text: string): string => text.replace(/\s/g, " ");
+
 const row = ({ id, source, when, next, title, problem }: ScheduleView): Cell[] => [
-  id,
+  oneLine(id),
   source,
-  when,
+  oneLine(when),
   next ? localTime(next) : "-",
   problem ? [`${title}\n${problem}`, "yellow"] : title,
 ];
