@@ -8,14 +8,24 @@ const NOT_FOR_SUBAGENTS = ["message_clawa", "schedule"];
 /** From the one that lets the least happen unasked. */
 const MODES: ToolRules["permissionMode"][] = ["default", "bypassPermissions", "acceptEdits"];
 
+/**
+ * A restricted parent passes on whole entries of its own, and none that lies in one which it keeps to itself: there it
+ * could have put a symlink, which the subagent's sandbox would take for the person's.
+ */
+function narrowerAllowPaths(parent: PathSettings, profile: PathSettings): string[] {
+  if (!profile.restrictToWorkspace) return parent.allowPaths;
+  if (!parent.restrictToWorkspace) return profile.allowPaths;
+  const inAny = (tops: string[], path: string) => tops.some((top) => isWithin(path, top));
+  const withheld = parent.allowPaths.filter((path) => !inAny(profile.allowPaths, path));
+  return parent.allowPaths.filter((path) => !inAny(withheld, path));
+}
+
 function narrowerPaths(parent: PathSettings, profile: PathSettings): PathSettings {
   const restricting = [parent, profile].filter(({ restrictToWorkspace }) => restrictToWorkspace);
-  const everyAllows = (path: string) =>
-    restricting.every(({ allowPaths }) => allowPaths.some((top) => isWithin(path, top)));
   return {
     restrictToWorkspace: restricting.length > 0,
     allowReadOutsideWorkspace: restricting.every(({ allowReadOutsideWorkspace }) => allowReadOutsideWorkspace),
-    allowPaths: [...new Set(restricting.flatMap(({ allowPaths }) => allowPaths))].filter(everyAllows),
+    allowPaths: narrowerAllowPaths(parent, profile),
     blockPaths: [...new Set([...parent.blockPaths, ...profile.blockPaths])],
   };
 }

@@ -1,4 +1,6 @@
 // Subagents are ordinary lanes that the manifest does not list. Each lives for as long as its one task is open.
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import type { Manifest, Worker } from "../manifest/types.ts";
 import { maySpawn, subagentOf } from "../policy/subagent.ts";
 import { Topic } from "../store/changes.ts";
@@ -6,6 +8,7 @@ import { newId } from "../store/ids.ts";
 import { isOpen, type MessageRow } from "../store/messages.ts";
 import type { SubagentRow } from "../store/subagent-records.ts";
 import { badInput, Failure } from "../system/failure.ts";
+import { PRIVATE } from "../system/state-files.ts";
 import type { Caller } from "./api/agent.ts";
 import { shouldRun } from "./lane-machine.ts";
 import { deliveryId } from "./mail.ts";
@@ -18,7 +21,7 @@ const MOST_AT_ONCE = 16;
 export class Subagents {
   readonly #supervisor: Supervisor;
   /** `chat` has no entry in the manifest with its flags, so its settings are kept from its calls. */
-  readonly #chatParents = new Map<string, Worker>();
+  readonly #chatParents = new Map<string, Pick<Caller, "worker" | "left">>();
   #watching = false;
 
   constructor(supervisor: Supervisor) {
@@ -26,7 +29,7 @@ export class Subagents {
   }
 
   /** Inside a write. Gives the id of the task's message. */
-  spawn({ id: parent, worker, turn, chain }: Caller, task: string, profile: string | undefined): string {
+  spawn({ id: parent, worker, turn, chain, left }: Caller, task: string, profile: string | undefined): string {
     const { store, fleet } = this.#supervisor;
     if (!maySpawn(worker)) throw badInput("No deeper subagent is allowed. The person can raise maxSubagentDepth.");
     const root = worker.lineage?.root ?? parent;
@@ -37,9 +40,11 @@ export class Subagents {
     const row = { id, parent, turn, profile: profile ?? null };
     // An unknown profile is refused before anything is stored.
     this.#settingsOf(row, worker);
-    const { id: message } = fleet.mail.post({ kind: "task", sender: parent, recipient: id, text: task, chain });
+    const { id: message, state } = fleet.mail.post({ kind: "task", sender: parent, recipient: id, text: task, chain });
+    // Its parent would wait in the middle of a turn, perhaps where nobody can release it.
+    if (state === "held") throw badInput("This work has used up maxChainMessages. Do the task yourself.");
     store.subagents.put({ ...row, message });
-    if (parent === MAIN) this.#chatParents.set(id, worker);
+    if (parent === MAIN) this.#chatParents.set(id, { worker, left });
     this.#supervisor.configure();
     return message;
   }
@@ -64,7 +69,8 @@ export class Subagents {
   addTo(manifest: Manifest): Manifest {
     const workers = [...manifest.workers];
     for (const row of this.#supervisor.store.subagents.all()) {
-      const parent = row.parent === MAIN ? this.#chatParents.get(row.id) : workers.find(({ id }) => id === row.parent);
+      const parent =
+        row.parent === MAIN ? this.#chatParents.get(row.id)?.worker : workers.find(({ id }) => id === row.parent);
       try {
         if (parent && this.#openTask(row)) workers.push(this.#settingsOf(row, parent));
       } catch (error) {
@@ -92,12 +98,14 @@ export class Subagents {
 
   /** Ends the tasks that nobody waits for or that can't be done, and removes the lanes of those that have ended. */
   #tidy(): void {
-    const { store, fleet } = this.#supervisor;
+    const { store, fleet, place } = this.#supervisor;
     for (const row of store.subagents.all()) {
       const task = this.#openTask(row);
       const lane = fleet.lane(row.id);
       if (task && lane.failed) fleet.mail.fail(task, `It could not run: ${lane.lastExit}`);
       else if (task && lane.wanted === "down") fleet.mail.cancel(task, "The person stopped it.");
+      else if (task && row.parent === MAIN && !this.#chatParents.has(row.id))
+        fleet.mail.cancel(task, "The supervisor was restarted. Its work may be done in part.");
       else if (task && !(fleet.worker(row.id) && this.#isAwaited(row)))
         fleet.mail.cancel(task, "Nothing waits for it any more.");
       if (this.#openTask(row)) continue;
@@ -107,6 +115,8 @@ export class Subagents {
       store.subagents.remove(row.id);
       fleet.forget(row.id);
       this.#chatParents.delete(row.id);
+      // Its temporary and home folders may be large. What can't be removed is left to `clean`, like its transcript.
+      rm(join(place.laneFolder(row.id), PRIVATE), { recursive: true, force: true }).catch(() => {});
     }
   }
 
@@ -116,9 +126,9 @@ export class Subagents {
   }
 
   /** A parent that has crashed still waits: its turn resumes, and asks for the same task again. */
-  #isAwaited({ parent, turn }: SubagentRow): boolean {
-    const { fleet, store, chats } = this.#supervisor;
-    if (parent === MAIN) return chats.size > 0;
+  #isAwaited({ id, parent, turn }: SubagentRow): boolean {
+    const { fleet, store } = this.#supervisor;
+    if (parent === MAIN) return this.#chatParents.get(id)?.left?.aborted === false;
     const lane = fleet.lane(parent);
     if (!shouldRun(lane) || lane.failed) return false;
     const typed = !turn.includes("#");

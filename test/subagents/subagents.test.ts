@@ -1,6 +1,9 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { CHAT, openTerminal } from "../main-agent/helpers.ts";
 import { alive, ask, kill, killLane, NEVER, replyTo, send, supervisorPid } from "../recovery/helpers.ts";
-import { type Fleet, gate, type ModelRequest, type Reply, startFleet } from "../rig/index.ts";
+import { type Fleet, gate, type ModelRequest, poll, type Reply, startFleet } from "../rig/index.ts";
 
 const spawn = (task, profile?) => ({ name: "spawn_subagent", args: { task, profile } });
 const taskOf = ({ messages }: ModelRequest) => /^\[Task from .*\]\n\n(.*)/.exec(messages[0].text)?.[1];
@@ -40,6 +43,12 @@ test("siblings run at once, can be watched, return their results, spend the pare
     fleet,
     running.map(({ pid }) => pid),
   );
+  const left = (name: string) => running.filter(({ id }) => existsSync(join(fleet.root, ".pi/clawas/lanes", id, name)));
+  await poll(
+    () => "their temporary and home folders to go",
+    () => left("private").length === 0,
+  );
+  expect(left("sessions")).toHaveLength(2);
   expect(await fleet.json("usage")).toMatchObject([{ worker: "lead", responses: 4 }]);
   expect((await fleet.json("reports")).map(({ from }) => from)).toEqual(["lead"]);
 });
@@ -95,5 +104,51 @@ test("a subagent that fails or can't start gives its parent the cause, also unde
   const fleet = await startFleet({ agents: { profiles: { broken: { model: "nowhere/m" } } }, workers: ["lead"] });
   script(fleet, [spawn("refused"), spawn("unborn", "broken")], () => ({ status: 401, message: "No entry" }));
   expect(await fleet.ok("chat", "-m", "go")).toMatch(/subagent failed.*No entry.*subagent failed.*nowhere/s);
+  await untilCleanedUp(fleet, []);
+});
+
+test.each([[["data"]], [["data", "data/part"]]])(
+  "a parent with allowPaths %j can't open a folder to its subagent through a symlink",
+  async (allowPaths) => {
+    const fleet = await startFleet({
+      agents: { profiles: { narrow: { allowPaths: ["data/part"] } } },
+      workers: [{ id: "lead", allowPaths }],
+    });
+    const secret = fleet.write("vault/secret.txt", "classified");
+    symlinkSync(dirname(secret), join(dirname(fleet.write("data/open.txt", "")), "part"));
+    script(fleet, [spawn("peek", "narrow")], (request) =>
+      results(request).length > 0 ? results(request).join() : { tools: [{ name: "read", args: { path: secret } }] },
+    );
+    expect(await ask(fleet, "lead", "go")).toMatch(/^Refused to read/);
+  },
+);
+
+test.each(["alone", "beside another chat"])("a chat that is killed %s takes its subagent along", async (company) => {
+  const fleet = await startFleet({ workers: ["lead"] });
+  if (company !== "alone") await (await openTerminal(fleet, CHAT)).until("1 lead: idle");
+  script(fleet, [spawn("endless")], () => NEVER);
+  const chat = fleet.spawn(["chat", "-m", "go"]);
+  await fleet.server.request(taskOf);
+  const [child] = await subagents(fleet);
+  await kill(
+    ...fleet.processes().flatMap(({ pid, parent }) => ([pid, parent].includes(chat.child.pid ?? 0) ? pid : [])),
+  );
+  await untilCleanedUp(fleet, [child.pid]);
+});
+
+test("a chat is told that its subagent ended with the supervisor", async () => {
+  const fleet = await startFleet({ workers: ["lead"] });
+  script(fleet, [spawn("endless")], () => NEVER);
+  const chat = fleet.spawn(["chat", "-m", "go"]);
+  await fleet.server.request(taskOf);
+  await fleet.ok("restart", "--supervisor");
+  expect(await chat.ok()).toContain("The supervisor was restarted");
+  await untilCleanedUp(fleet, []);
+});
+
+test("past maxChainMessages a subagent is refused, and its parent is not left waiting", async () => {
+  const fleet = await startFleet({ workers: [{ id: "lead", maxChainMessages: 2 }] });
+  script(fleet, [spawn("first"), spawn("second")], (request) => `did ${taskOf(request)}`);
+  expect(await ask(fleet, "lead", "go")).toMatch(/^did first \+ .*maxChainMessages/);
   await untilCleanedUp(fleet, []);
 });

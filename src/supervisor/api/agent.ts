@@ -24,9 +24,11 @@ export interface Caller {
   /** Names the tool call. */
   key: string;
   chain: string;
+  /** For a chat, which no new process carries on: aborts when it has gone. */
+  left?: AbortSignal;
 }
 
-export function agentMethods(supervisor: Supervisor, id: string, worker: () => Worker | undefined) {
+export function agentMethods(supervisor: Supervisor, id: string, worker: () => Worker | undefined, left?: AbortSignal) {
   const { db, usage, responses, events, toolResults } = supervisor.store;
   // A subagent spends the budget of the agent that it descends from.
   const payer = worker()?.lineage?.root ?? id;
@@ -38,7 +40,7 @@ export function agentMethods(supervisor: Supervisor, id: string, worker: () => W
       const ruling = ruleOn(agent.tools, { name, args: Object(args) });
       if (ruling.kind === "refuse") throw badInput(ruling.text);
       if (ruling.kind === "pretend") return ruling.text;
-      const caller = { id, worker: agent, turn, key, chain: supervisor.fleet.mail.chainOf(id, turn) };
+      const caller = { id, worker: agent, turn, key, chain: supervisor.fleet.mail.chainOf(id, turn), left };
       const run = () => runTool(name, args, toolActions(supervisor, caller));
       return db
         .commit(() => toolResults.once(id, key, run))

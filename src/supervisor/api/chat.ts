@@ -5,6 +5,7 @@ import { SUBAGENT_TOOL, toolRefusal } from "../../policy/tools.ts";
 import type { GuestSettings } from "../../protocol/main-methods.ts";
 import type { ChatOptions } from "../../protocol/methods.ts";
 import type { Peer } from "../../protocol/peer.ts";
+import { Topic } from "../../store/changes.ts";
 import { badInput, Failure } from "../../system/failure.ts";
 import { identify, untilEnded } from "../../system/processes.ts";
 import { describeTools } from "../../tools/index.ts";
@@ -113,9 +114,13 @@ export function admitChat(
     },
   };
   chats.add(chat);
-  void peer.closed.then(() => chats.delete(chat));
+  void peer.closed.then(() => {
+    chats.delete(chat);
+    // Its subagents are looked at again.
+    store.changes.announce(Topic.events);
+  });
   const laneMethods: LaneMethods = {
-    ...agentMethods(supervisor, MAIN, () => manifest.main),
+    ...agentMethods(supervisor, MAIN, () => manifest.main, left),
     "lane.ready": ({ transcript }) =>
       continues && store.db.commit(() => store.lanes.set(MAIN, "transcript", transcript)),
     "lane.activity": (activity) => void Object.assign(chat, { activity }),
