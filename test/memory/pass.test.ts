@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ask, bash, killLane, NEVER, replyTo, send, untilReplaced } from "../recovery/helpers.ts";
-import { startFleet } from "../rig/index.ts";
+import { ask, bash, enter, killLane, NEVER, replyTo, send, untilReplaced } from "../recovery/helpers.ts";
+import { gate, startFleet } from "../rig/index.ts";
 import { bulk, filling, isPass, isSummary, kinds, withWindow } from "./pass-helpers.ts";
 
 const remember = (text) => ({ tools: [{ name: "remember", args: { text } }] });
@@ -114,4 +114,64 @@ test("a manual compaction is not held up by a pass", async () => {
   await fleet.press("coder", "Enter");
   await fleet.server.request(isSummary);
   expect(kinds(fleet)).toEqual(["turn", "turn", "turn", "summary"]);
+});
+
+test("a pass that falls due between two turns does not take the place of the next reply", async () => {
+  const fleet = await startFleet(withWindow(128_000));
+  const passing = (request) => request.messages.slice(-2).some(({ text }) => text.startsWith("[Memory pass]"));
+  fleet.server.script = (request) => {
+    if (isSummary(request)) return "a summary";
+    return filling(70_000, {
+      text: passing(request) && !request.last.text.includes("is over") ? "done" : bulk(128_000),
+    });
+  };
+  for (const text of ["one", "two", "three"]) await ask(fleet, "coder", text);
+  const { pid } = await fleet.worker("coder");
+  fleet.writeManifest(withWindow(128_000, {}, { tokenBudget: 60_000 }));
+  await untilReplaced(fleet, "coder", pid);
+  expect(await ask(fleet, "coder", "four")).toMatch(/^lorem/);
+  expect(kinds(fleet).slice(3, 6)).toEqual(["pass", "summary", "turn"]);
+});
+
+test("what the person types into a pass ends it, and compaction is no longer held up", async () => {
+  const fleet = await startFleet(withWindow(128_000));
+  const held = gate();
+  const replies = [
+    filling(100, { text: bulk(128_000) }),
+    filling(100, { text: bulk(128_000) }),
+    filling(120_000, bash("true")),
+    held.hold(filling(120_100, remember("kept"))),
+    filling(120_200, bash("true")),
+    filling(100, { text: "the answer" }),
+  ];
+  fleet.server.script = (request) => (isSummary(request) ? "a summary" : (replies.shift() ?? "spare"));
+  for (const text of ["one", "two"]) await ask(fleet, "coder", text);
+  const id = await send(fleet, "coder", "the task");
+  await fleet.server.request(isPass);
+  await enter(fleet, "coder", "and hurry");
+  await fleet.untilScreen("coder", "Steering: and hurry");
+  held.open();
+  expect(await replyTo(fleet, id)).toBe("the answer");
+  expect(kinds(fleet).slice(2)).toEqual(["turn", "pass", "turn", "summary", "turn"]);
+});
+
+test("a steer that the person has typed is answered before a pass begins", async () => {
+  const fleet = await startFleet(withWindow(128_000, { clawa: { memoryPass: { triggerPercent: 50 } } }));
+  const held = gate();
+  const replies = [held.hold(filling(70_000, bash("true"))), filling(70_100, { text: "the answer" })];
+  fleet.server.script = () => replies.shift() ?? "done";
+  const id = await send(fleet, "coder", "the task");
+  await fleet.server.request("the task");
+  await enter(fleet, "coder", "and hurry");
+  await fleet.untilScreen("coder", "Steering: and hurry");
+  held.open();
+  expect(await replyTo(fleet, id)).toBe("the answer");
+  expect(kinds(fleet)).toEqual(["turn", "turn", "pass"]);
+});
+
+test("a task whose pass the model refuses fails with the model's words", async () => {
+  const fleet = await startFleet(withWindow(128_000, { clawa: { memoryPass: { triggerPercent: 50 } } }));
+  fleet.server.script = (request) =>
+    isPass(request) ? { status: 401, message: "No entry" } : filling(70_000, bash("true"));
+  expect((await fleet.run(["send", "coder", "the task", "--wait"])).stderr).toContain("No entry");
 });

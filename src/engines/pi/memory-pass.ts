@@ -69,7 +69,9 @@ export function installMemoryPass(api: ExtensionAPI, host: MemoryPassHost): () =
       const goOn = { type: "custom_message", customType: Entry.afterPass, content: GO_ON, display: false } as const;
       return { entries: [...entries, goOn], continue: true };
     }
-    const prompt = isDue(context) && (await begin(branch));
+    // What the person types into a pass ends it, and what they have typed already would end it at once.
+    if (passHasRun(branch)) underWay = false;
+    const prompt = isDue(context) && !context.hasPendingMessages() && (await begin(branch));
     return prompt ? { entries: [...entries, { type: "custom_message", ...prompt }], continue: true } : undefined;
   });
 

@@ -4,6 +4,7 @@ import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { Failure, messageOf } from "../../../system/failure.ts";
 import {
+  assistantOf,
   Entry,
   type EntryDetails,
   findDelivery,
@@ -136,9 +137,11 @@ export class Turns {
     if (!run || run.silent) return;
     const [session, branch] = [this.#host.session(), this.#branch()];
     const whole = readTurn(branch.slice(run.offset));
+    // A memory pass is no part of the turn, but its failure ends the turn too.
+    const error = cause ?? whole.error ?? assistantOf(branch.slice(run.offset).findLast(assistantOf))?.errorMessage;
     const unanswered = aborted
       ? ({ state: "cancelled", error: "The turn was interrupted." } as const)
-      : ({ state: "failed", error: cause ?? whole.error ?? "The turn ended without a reply." } as const);
+      : ({ state: "failed", error: error ?? "The turn ended without a reply." } as const);
     for (const id of run.deliveries) {
       const found = findDelivery(branch, id);
       if (!found && id !== run.turn) {
