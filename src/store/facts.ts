@@ -16,7 +16,7 @@ interface FactTypes {
   mailRead: number;
   /** The batch that was last handed out, until it is known to have arrived. Onboarding has no `through`. */
   mailOffered: { batch: string; transcript: string | null; through?: number };
-  /** First-run set-up has run, and the main agent has not yet been told. */
+  /** Unset until first-run set-up has run, and then true until the main agent has been told. */
   onboarding: boolean;
 }
 

@@ -1,5 +1,5 @@
 // First-run set-up, and the homes of new workers. No file that exists is ever written over.
-import { lstatSync, writeFileSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { editManifest, setSetting } from "../manifest/index.ts";
 import type { Manifest, Worker } from "../manifest/types.ts";
@@ -11,6 +11,18 @@ import type { Supervisor } from "./supervisor.ts";
 import { type Documents, homeDocuments, livingDocuments } from "./templates.ts";
 
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+/** Whether a regular file holds just this text. An agent may be changing it, so nothing here can block. */
+function holds(path: string, text: string | undefined): boolean {
+  const stats = lstatSync(path);
+  if (text === undefined || !stats.isFile() || stats.size !== Buffer.byteLength(text)) return false;
+  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    return readFileSync(file, "utf8") === text;
+  } finally {
+    closeSync(file);
+  }
+}
 
 function writeMissing(root: string, folder: string, documents: Documents): void {
   for (const [name, text] of Object.entries(documents)) {
@@ -37,14 +49,20 @@ export function writeLivingDocuments({ configuration: { manifest }, place: { roo
   const names = Object.keys(documents);
   const present = names.filter((name) => exists(join(cwd, name)));
   const untouched = madeIn(root).flatMap(({ path, edited }) => (edited ? [] : path));
-  const theirs = present.filter((name) => !untouched.includes(join(cwd, name)));
+  const unlisted = present.filter((name) => !untouched.includes(join(cwd, name)));
+  // The ledger lacks a file outside the project, and one that was written just before a crash.
+  const theirs = unlisted.filter((name) => !holds(join(cwd, name), documents[name]));
   if (theirs.length > 0) {
     throw badInput(
       `First-run set-up did not run, since ${cwd} already has ${theirs.join(", ")}. ` +
         'Move that away, or keep it and set "bootstrapped" to true.',
     );
   }
-  if (present.length === names.length) return names;
+  if (present.length === names.length && store.facts.get("onboarding") !== undefined) return names;
+  recordMade(
+    root,
+    unlisted.map((name) => join(cwd, name)),
+  );
   makeWorkspace(root, cwd);
   writeMissing(root, cwd, documents);
   store.facts.set("onboarding", true);

@@ -10,7 +10,7 @@ const TOOLS = page("Tools", "Commands, services and habits of this place that to
 export const livingDocuments = ({ names }: Manifest): Documents => ({
   "AGENTS.md": page(
     "Working here",
-    `This is the home of ${names.main}, who leads ${names.fleet} for ${names.human}. Lanes in folders below read this file too.`,
+    `This is the home of ${names.main}, who leads ${names.fleet} for ${names.human}.`,
     "CLAW.md, HUMAN.md, CLAWAS.md, CURIOUS.md and TOOLS.md are part of every prompt, so keep them short and true. " +
       "Facts that are needed only now and then belong in the shared memory (`remember`, `recall`).",
   ),

@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { loadManifest } from "../../src/manifest/index.ts";
+import { livingDocuments } from "../../src/supervisor/templates.ts";
 import { madeIn } from "../../src/system/ledger.ts";
 import { manifestPath } from "../../src/system/project.ts";
 import { requestFor } from "../fleet/helpers.ts";
@@ -82,4 +84,17 @@ test("first-run set-up is refused over a living document, then runs once, and to
   await chat.enter("/claw bootstrap");
   await chat.until(/already has\s+CLAW.md/);
   expect([toldMain(fleet).length, read("CLAW.md"), (await fleet.worker("fresh")).pid]).toEqual([1, "Rewritten.", pid]);
+});
+
+test("a set-up that was cut short after writing its files still onboards, and only once", async () => {
+  const fleet = await prepareFleet({ bootstrapped: false, workers: ["coder"] });
+  for (const [name, text] of Object.entries(livingDocuments(loadManifest(fleet.root, {})))) fleet.write(name, text);
+  const chat = await openTerminal(fleet, CHAT);
+  await chat.until("re: [First-run set-up");
+  await chat.enter("/claw bootstrap");
+  await chat.until("The living documents are in place");
+  await chat.enter("hello");
+  await chat.until("re: hello");
+  expect(toldMain(fleet)).toHaveLength(2);
+  expect(madeIn(fleet.root).map(({ path }) => path)).toContain(join(fleet.root, "CLAW.md"));
 });

@@ -16,7 +16,7 @@ export function mailboxMethods({ store, configuration }: Supervisor, seat: Seat,
   function markRead(batch: string): null {
     const offered = facts.get("mailOffered");
     if (offered?.batch !== batch) return null;
-    if (offered.through === undefined) facts.set("onboarding", undefined);
+    if (offered.through === undefined) facts.set("onboarding", false);
     else reports.markReadThrough(offered.through);
     facts.set("mailOffered", undefined);
     return null;
