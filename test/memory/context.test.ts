@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compactionPlan } from "../../src/policy/compaction.ts";
 import { ask, bash, lastRequest, prompts } from "../recovery/helpers.ts";
-import { echo, startFleet } from "../rig/index.ts";
+import { echo, prepareFleet, startFleet } from "../rig/index.ts";
 import { bulk, filling, isSummary, kinds, withWindow } from "./pass-helpers.ts";
 
 const NO_PASS = { clawa: { memoryPass: { enabled: false } } };
@@ -14,7 +14,10 @@ test("the pass is due no later than compaction, which leaves room, whatever the 
     fc.option(sizes, { nil: undefined }),
     fc.integer({ min: 1, max: 99 }),
     (window, tokenBudget, memoryPassPercent) => {
-      const plan = compactionPlan({ tokenBudget, memoryPassPercent, autoConsolidate: true }, window);
+      const plan = compactionPlan({ tokenBudget, memoryPassPercent, autoConsolidate: true }, window, {
+        reserveTokens: 16_384,
+        keepRecentTokens: 20_000,
+      });
       expect(plan.passAt).toBeLessThanOrEqual(plan.compactAt);
       expect(plan.compactAt).toBeLessThanOrEqual(Math.min(window - 1000, tokenBudget ?? window));
       expect(plan.keepRecentTokens).toBeLessThan(plan.compactAt / 2);
@@ -33,6 +36,24 @@ test("past tokenBudget Pi compacts, after a pass, with consolidationModel", asyn
   expect(fleet.server.requests.map((request) => request.model === "cheap")).toEqual(
     fleet.server.requests.map(isSummary),
   );
+});
+
+test.each([
+  ["the person's own reserve moves compaction and the pass", { reserveTokens: 30_000 }, {}],
+  [
+    "tokenBudget holds beside the person's figures for the model",
+    { modelOverrides: { "local/m": { reserveTokens: 1000 } } },
+    { tokenBudget: 98_000 },
+  ],
+])("%s", async (_, compaction, defaults) => {
+  const fleet = await prepareFleet(withWindow(128_000, {}, defaults));
+  fleet.write(`${fleet.piFolder}/settings.json`, JSON.stringify({ compaction }));
+  await fleet.ok("up");
+  const sizes = [100, 80_000, 99_000, 99_100];
+  fleet.server.script = (request) =>
+    isSummary(request) ? "a summary" : filling(sizes.shift() ?? 100, { text: bulk(128_000) });
+  for (const text of ["one", "two", "three", "four"]) await ask(fleet, "coder", text);
+  expect(kinds(fleet)).toEqual(["turn", "turn", "turn", "pass", "summary", "turn"]);
 });
 
 test("nothing is dropped until twice memoryWindow, and then Pi compacts down to the window", async () => {

@@ -1,7 +1,7 @@
 // tokenBudget and memoryWindow. Pi alone compacts: this only moves the point at which it does.
 import type { AgentSession, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { ContextSettings } from "../../../manifest/types.ts";
-import { compactionPlan } from "../../../policy/compaction.ts";
+import { type CompactionPlan, compactionPlan } from "../../../policy/compaction.ts";
 import { isReply, isRequest, withoutPasses } from "../transcript.ts";
 import type { Pi } from "./pi.ts";
 
@@ -9,6 +9,13 @@ import type { Pi } from "./pi.ts";
 function windowOf(entries: SessionEntry[], window: number): { count: number; start: SessionEntry | undefined } {
   const counted = withoutPasses(entries).filter((entry) => isRequest(entry) || isReply(entry));
   return { count: counted.length, start: counted.slice(-window).find(isRequest) ?? counted.findLast(isRequest) };
+}
+
+/** From the person's and the folder's Pi settings, as they were before we overrode them. */
+export function planOf(pi: Pi, settings: ContextSettings, { model, settingsManager }: AgentSession): CompactionPlan {
+  const own = pi.SettingsManager.inMemory({ compaction: settingsManager.getGlobalSettings().compaction });
+  own.applyOverrides({ compaction: settingsManager.getProjectSettings().compaction });
+  return compactionPlan(settings, model?.contextWindow ?? 0, own.getCompactionSettings(model));
 }
 
 export function installContextLimits(
@@ -34,15 +41,17 @@ export function installContextLimits(
 
   function tune(): undefined {
     const { model, settingsManager } = session();
-    const window = model?.contextWindow ?? 0;
-    const plan = compactionPlan(settings, window);
+    if (!model) return;
+    const window = model.contextWindow;
+    const plan = planOf(pi, settings, session());
     const kept = consolidating();
-    const compaction = {
+    const figures = {
       // With the whole window in reserve, Pi compacts at its next look, and the memory pass comes first as usual.
       reserveTokens: kept === undefined ? window - plan.compactAt : window,
       keepRecentTokens: Math.min(kept ?? plan.keepRecentTokens, Math.floor(plan.compactAt / 2)),
     };
-    settingsManager.applyOverrides({ compaction });
+    // Pi looks at a model's own figures first.
+    settingsManager.applyOverrides({ compaction: { modelOverrides: { [`${model.provider}/${model.id}`]: figures } } });
   }
 
   api.on("session_start", tune);

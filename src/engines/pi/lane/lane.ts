@@ -2,7 +2,6 @@ import { dirname, relative } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { compactionPlan } from "../../../policy/compaction.ts";
 import { toolRefusal } from "../../../policy/tools.ts";
 import type { Briefing, LaneHello, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { printable } from "../../../system/text.ts";
@@ -15,7 +14,7 @@ import { Entry } from "../transcript.ts";
 import { workspaceSection } from "../workspace-files.ts";
 import { ActivityTracker } from "./activity.ts";
 import { Contents } from "./contents.ts";
-import { installContextLimits } from "./context-limits.ts";
+import { installContextLimits, planOf } from "./context-limits.ts";
 import { keepDraft, takeDraft } from "./draft.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import type { Pi } from "./pi.ts";
@@ -183,7 +182,7 @@ export class Lane {
     const { context, tools } = this.#hello.settings;
     installContextLimits(api, this.#pi, context, () => this.#runtime.session);
     const inPass = installMemoryPass(api, {
-      dueAt: (window) => compactionPlan(context, window).passAt,
+      dueAt: () => planOf(this.#pi, context, this.#runtime.session).passAt,
       obstacle: () => toolRefusal(tools, "remember"),
       recentMemories: async () =>
         toolRefusal(tools, "recall") ? "(not shown)" : String(await this.#link.request("lane.memories", {})),
