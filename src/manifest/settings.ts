@@ -165,7 +165,10 @@ export const manifestSettings = {
   heartbeat: setting(section(heartbeatSettings), "The regular look at each worker's `HEARTBEAT.md`."),
   knowledge: setting(
     section({
-      remote: setting({ ...is.variableValue, verbatim: false }, "A git remote that the shared memory is synced with."),
+      remote: setting(
+        { ...is.variableValue, verbatim: false },
+        "A git remote that the shared memory is synced with. A local one must lie outside the agents' folders.",
+      ),
     }),
     "The shared memory.",
   ),

@@ -162,6 +162,9 @@ test("a password with a slash in it works, and reaches no error", async () => {
   a.save("private");
   expect(await a.sync()).toMatchObject({ sent: 1 });
   expect(await a.sync({ remote: `http://me:canary/2@${address}` }).catch(String)).not.toContain("canary");
+  const portOrPassword = await a.sync({ remote: `http://localhost:1/canary@${address}` }).catch(String);
+  expect(portOrPassword).toContain("can be read in two ways");
+  expect(portOrPassword).not.toContain("canary");
 });
 
 test("a memory too large for a file stays here, and makes no commit at each sync", async () => {

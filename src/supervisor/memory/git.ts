@@ -3,7 +3,7 @@ import { unescape as percentDecoded } from "node:querystring";
 import { execa } from "execa";
 import type { Environment } from "../../manifest/types.ts";
 import { findProgram } from "../../sandbox/programs.ts";
-import { Failure } from "../../system/failure.ts";
+import { badInput, Failure } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
 
 const DEADLINE_MS = 120_000;
@@ -30,11 +30,14 @@ export interface GitOptions {
 }
 
 const WITH_LOGIN = /^([a-z+]+:\/\/)([^/:]*)(?::([^/]*))?@([^/@]*(?:\/.*)?)$/is;
-/** A token in base64 may hold a slash, and comes out of a variable unescaped. What follows the colon is no port. */
-const WITH_SLASH_IN_PASSWORD = /^(https?:\/\/)([^/:[]*):(?!\d+\/)(.*)@([^/@]*(?:\/[^@]*)?)$/is;
+/** A token in base64 may hold a slash, and comes out of a variable unescaped. */
+const WITH_SLASH_IN_PASSWORD = /^(https?:\/\/)([^/:[]*):(.*)@([^/@]*(?:\/[^@]*)?)$/is;
+const PORT_OR_PASSWORD = /^https?:\/\/[^/:@[]*:\d+\/.*@/is;
 
 /** Git would pass a URL's credentials on in argv, and keep them in the clone's config. */
 function splitLogin(remote: string): { url: string; user?: string; password?: string } {
+  if (PORT_OR_PASSWORD.test(remote))
+    throw badInput("knowledge.remote can be read in two ways. Write / in a password as %2F, and @ in a path as %40.");
   const [, scheme, user = "", password, rest] = WITH_LOGIN.exec(remote) ?? WITH_SLASH_IN_PASSWORD.exec(remote) ?? [];
   if (!scheme) return { url: remote };
   if (!/^(http|ftp)/i.test(scheme)) return { url: `${scheme}${user}@${rest}` };

@@ -156,4 +156,5 @@ class Sync {
   }
 }
 
-export const syncMemories = (store: SyncStore, options: GitOptions): Promise<Synced> => new Sync(store, options).run();
+export const syncMemories = async (store: SyncStore, options: GitOptions): Promise<Synced> =>
+  new Sync(store, options).run();
