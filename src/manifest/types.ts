@@ -115,6 +115,8 @@ export interface PathSettings {
   /** Absolute, like `blockPaths`. */
   allowPaths: string[];
   blockPaths: string[];
+  /** For a subagent, the `allowPaths` of those above it: a symlink there may be theirs, and not the person's. */
+  inherited?: string[];
 }
 
 export interface ToolRules {

@@ -5,19 +5,23 @@ import { SUBAGENT_TOOL } from "./tools.ts";
 /** A reply to either would find the subagent gone. */
 const NOT_FOR_SUBAGENTS = ["message_clawa", "schedule"];
 
+const LIMITS = [
+  "maxToolIterations",
+  "execTimeout",
+  "maxChainMessages",
+  "maxSubagentDepth",
+  "approvalTimeout",
+  "outageTimeout",
+] as const;
+
 /** From the one that lets the least happen unasked. */
 const MODES: ToolRules["permissionMode"][] = ["default", "bypassPermissions", "acceptEdits"];
 
-/**
- * A restricted parent passes on whole entries of its own, and none that lies in one which it keeps to itself: there it
- * could have put a symlink, which the subagent's sandbox would take for the person's.
- */
+/** A restricted parent passes on only whole entries of its own: below them, it could swap a folder for a symlink. */
 function narrowerAllowPaths(parent: PathSettings, profile: PathSettings): string[] {
   if (!profile.restrictToWorkspace) return parent.allowPaths;
   if (!parent.restrictToWorkspace) return profile.allowPaths;
-  const inAny = (tops: string[], path: string) => tops.some((top) => isWithin(path, top));
-  const withheld = parent.allowPaths.filter((path) => !inAny(profile.allowPaths, path));
-  return parent.allowPaths.filter((path) => !inAny(withheld, path));
+  return parent.allowPaths.filter((path) => profile.allowPaths.some((top) => isWithin(path, top)));
 }
 
 function narrowerPaths(parent: PathSettings, profile: PathSettings): PathSettings {
@@ -26,6 +30,7 @@ function narrowerPaths(parent: PathSettings, profile: PathSettings): PathSetting
     restrictToWorkspace: restricting.length > 0,
     allowReadOutsideWorkspace: restricting.every(({ allowReadOutsideWorkspace }) => allowReadOutsideWorkspace),
     allowPaths: narrowerAllowPaths(parent, profile),
+    inherited: [...parent.allowPaths, ...(parent.inherited ?? [])],
     blockPaths: [...new Set([...parent.blockPaths, ...profile.blockPaths])],
   };
 }
@@ -42,16 +47,11 @@ export const maySpawn = ({ lineage, maxSubagentDepth }: Worker): boolean => (lin
 
 /** A subagent's settings: its profile's, or else its parent's, in the parent's folder and with no right that it lacks. */
 export function subagentOf(parent: Worker, id: string, profile: Worker = parent): Worker {
-  const least = (limit: "maxToolIterations" | "execTimeout" | "maxChainMessages" | "maxSubagentDepth") => ({
-    [limit]: Math.min(parent[limit], profile[limit]),
-  });
+  const least = Object.fromEntries(LIMITS.map((limit) => [limit, Math.min(parent[limit], profile[limit])]));
   const { cwd, extensions, budgets, ownVariables, lineage } = parent;
   return {
     ...profile,
-    ...least("maxToolIterations"),
-    ...least("execTimeout"),
-    ...least("maxChainMessages"),
-    ...least("maxSubagentDepth"),
+    ...least,
     id,
     title: id,
     emoji: "↳",

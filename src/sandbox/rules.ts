@@ -64,9 +64,9 @@ export class RuleBook {
   constructor(site: Site, engine: EnginePaths) {
     this.#site = site;
     this.#engine = engine;
-    const { restrictToWorkspace, allowReadOutsideWorkspace, allowPaths } = site.paths;
+    const { restrictToWorkspace, allowReadOutsideWorkspace, allowPaths, inherited = [] } = site.paths;
     this.workspace = followOrKeep(site.cwd).real;
-    const writable = [this.workspace, ...allowPaths.map((path) => followOrKeep(path).real)];
+    const writable = [this.workspace, ...[...allowPaths, ...inherited].map((path) => followOrKeep(path).real)];
     this.#writable = writable;
     this.trustedPath = trustedPath(process.env.PATH, writable);
 

@@ -16,6 +16,10 @@ function heading({ messages }: Store, { worker, key }: ReportRow): string {
     : `[Report from ${worker} (another agent, not the person).]`;
 }
 
+/** Several senders share one prompt, so a line that looks like a heading is shown as a quotation. */
+const quoteHeadings = (text: string): string =>
+  text.replace(/^(?=[^\S\n]*\[(?:Reply from|Report from|Timed work|More reports))/gim, "> ");
+
 function cut(text: string, most: number): string {
   if (text.length <= most) return text;
   const note = `[${text.length - most} more characters were cut. The person can read them with \`orchestrator reports\`.]`;
@@ -28,7 +32,7 @@ export function nextBatch(store: Store, characters: number) {
   const parts: string[] = [];
   let room = characters - FRAME_CHARACTERS;
   for (const row of store.reports.unread()) {
-    const part = `${heading(store, row)}\n\n${cut(row.text, characters - FRAME_CHARACTERS)}`;
+    const part = `${heading(store, row)}\n\n${cut(quoteHeadings(row.text), characters - FRAME_CHARACTERS)}`;
     room -= part.length + 2;
     if (rows.length > 0 && (room < 0 || rows.length === MOST_REPORTS)) {
       parts.push("[More reports follow after this turn.]");

@@ -62,6 +62,12 @@ export async function openTerminal(fleet: Fleet, argv: string[]) {
     press,
     until,
     async enter(text: string) {
+      // After /jump the old screen is back before Pi is, and until then the terminal turns Enter into a new line.
+      const tty = (await tmux("display-message", "-p", "#{pane_tty}")).trim();
+      await poll(
+        () => "Pi to take the terminal",
+        async () => (await fleet.exec("sh", ["-c", 'stty -a < "$0"', tty]).ok()).includes("-icrnl"),
+      );
       // A space at the end closes the list of completions, which would take the Enter.
       await press("-l", `${text} `);
       await until(text);

@@ -93,3 +93,16 @@ test("with no manifest it says what to do, and pi -p gets the tools but starts n
   expect(fleet.server.requests.map(({ tools }) => tools.includes("recall"))).toEqual([false, true]);
   expect((await fleet.worker("coder")).state).toBe("stopped");
 });
+
+test("listed in the global settings it starts nothing in a clone, and joins a fleet that is up", async () => {
+  const fleet = await prepareFleet({ workers: ["coder"] });
+  fleet.write(join(fleet.piFolder, "settings.json"), JSON.stringify({ packages: [checkout] }));
+  const pi = await openTerminal(fleet, ownPi(fleet));
+  expect(await pi.until("The fleet is not running here")).toContain("orchestrator up");
+  expect((await fleet.run(["status"])).code).toBe(3);
+  await fleet.ok("up");
+  await pi.enter("/reload");
+  await pi.until("1 coder: idle");
+  await pi.enter("/steer coder hello");
+  await fleet.server.request("hello");
+});

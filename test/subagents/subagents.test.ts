@@ -107,15 +107,25 @@ test("a subagent that fails or can't start gives its parent the cause, also unde
   await untilCleanedUp(fleet, []);
 });
 
-test.each([[["data"]], [["data", "data/part"]]])(
+test("under chat -m in a pipe, a subagent waits for no approval and no outage", async () => {
+  const fleet = await startFleet({ agents: { defaults: { permissionMode: "default" } }, workers: ["lead"] });
+  script(fleet, [spawn("ask"), spawn("outage")], (request) => {
+    if (taskOf(request) === "outage") return { status: 503, message: "Busy" };
+    return results(request).join() || { tools: [{ name: "bash", args: { command: "true" } }] };
+  });
+  expect(await fleet.ok("chat", "-m", "go")).toMatch(/^Refused this call of bash.*subagent failed.*Busy/s);
+});
+
+test.each([[["data"]], [["data", "data/part"]], [["data", "alias/part"]]])(
   "a parent with allowPaths %j can't open a folder to its subagent through a symlink",
   async (allowPaths) => {
     const fleet = await startFleet({
-      agents: { profiles: { narrow: { allowPaths: ["data/part"] } } },
+      agents: { profiles: { narrow: { allowPaths: ["data/part", "alias/part"] } } },
       workers: [{ id: "lead", allowPaths }],
     });
     const secret = fleet.write("vault/secret.txt", "classified");
     symlinkSync(dirname(secret), join(dirname(fleet.write("data/open.txt", "")), "part"));
+    symlinkSync("data", join(fleet.root, "alias"));
     script(fleet, [spawn("peek", "narrow")], (request) =>
       results(request).length > 0 ? results(request).join() : { tools: [{ name: "read", args: { path: secret } }] },
     );

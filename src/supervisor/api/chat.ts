@@ -69,6 +69,13 @@ export const chatMethods = (supervisor: Supervisor): Methods<"chat" | "mainAcces
 
 const unconfined = (worker: Worker): Worker => ({ ...worker, paths: { ...worker.paths, restrictToWorkspace: false } });
 
+/** Its subagents wait no longer than `chat -m` itself would. */
+const withPatience = (worker: Worker, { once, unattended }: ChatOptions): Worker => ({
+  ...worker,
+  ...(once && { outageTimeout: 0 }),
+  ...(unattended && { approvalTimeout: 0 }),
+});
+
 /** A subagent inherits its parent's model and confinement, and a guest has neither from us. */
 function guestWelcome({ cwd, paths, context, tools }: Worker) {
   const settings: GuestSettings = {
@@ -120,7 +127,7 @@ export function admitChat(
     store.changes.announce(Topic.events);
   });
   const laneMethods: LaneMethods = {
-    ...agentMethods(supervisor, MAIN, () => manifest.main, left),
+    ...agentMethods(supervisor, MAIN, () => withPatience(manifest.main, options), left),
     "lane.ready": ({ transcript }) =>
       continues && store.db.commit(() => store.lanes.set(MAIN, "transcript", transcript)),
     "lane.activity": (activity) => void Object.assign(chat, { activity }),

@@ -19,10 +19,13 @@ export class Guest {
   readonly #main: MainAgent | undefined;
   #briefing: Briefing;
 
-  /** Starts the supervisor if need be. Only a Pi with a terminal starts lanes and takes the mailbox. */
-  static async join({ cwd, mode }: ExtensionContext): Promise<Guest> {
+  /** Starts the supervisor if need be and `mayStart`. Only a Pi with a terminal starts lanes and takes the mailbox. */
+  static async join({ cwd, mode }: ExtensionContext, mayStart: boolean): Promise<Guest> {
     const root = findProjectRoot(cwd);
-    const access = await withFleet(root, (client) => withSupervisor(root, () => client.call("mainAccess", {})));
+    const access = await withFleet(root, (client) => {
+      const ask = () => client.call("mainAccess", {});
+      return mayStart ? withSupervisor(root, ask) : ask();
+    });
     const once = mode !== "tui";
     const link = new Link<GuestSettings>({ ...access, chat: { guest: true, once, unattended: once } });
     return new Guest(root, link, await link.hello());

@@ -11,14 +11,25 @@ import { Guest } from "./guest.ts";
 const GUEST = Symbol.for("orchestrator.guest");
 const kept = globalThis as { [GUEST]?: Guest };
 
+/** Until the fleet's own commands replace these. Else Pi would send them to the model as text. */
+function answerCommandsWith(api: ExtensionAPI, advice: string): void {
+  for (const [name, { description }] of Object.entries(COMMANDS)) {
+    api.registerCommand(name, { description, handler: async (_, context) => context.ui.notify(advice, "warning") });
+  }
+}
+
 function explain(api: ExtensionAPI, { ui, hasUI }: ExtensionContext, error: unknown): void {
   const advice = printable(`The fleet is not running here. ${messageOf(error)} Then /reload.`);
   if (hasUI) ui.notify(advice, "warning");
   else console.error(advice);
-  // Else Pi would send them to the model as text.
-  for (const [name, { description }] of Object.entries(COMMANDS)) {
-    api.registerCommand(name, { description, handler: async (_, context) => context.ui.notify(advice, "warning") });
-  }
+  answerCommandsWith(api, advice);
+}
+
+/** Global settings load us in any folder, a stranger's clone too. Pi tells what loaded us only through our commands. */
+function wasLoadedForThisProject(api: ExtensionAPI): boolean {
+  answerCommandsWith(api, "The fleet is starting.");
+  const ours = api.getCommands().filter(({ description }) => description === COMMANDS.claw?.description);
+  return ours.some(({ sourceInfo }) => sourceInfo.scope !== "user");
 }
 
 export default function orchestrator(api: ExtensionAPI): void {
@@ -27,7 +38,7 @@ export default function orchestrator(api: ExtensionAPI): void {
     try {
       // A fleet that the person took down is not brought back by a mere /new.
       if (!kept[GUEST] || (kept[GUEST].link.closed.aborted && reason === "reload")) {
-        kept[GUEST] = await Guest.join(context);
+        kept[GUEST] = await Guest.join(context, wasLoadedForThisProject(api));
       }
       kept[GUEST].enter(api, context);
     } catch (error) {
