@@ -24,6 +24,7 @@ const bundles = {
   "manifest.cjs": { entry: "manifest/index.ts", ...commonJs },
   "supervisor.cjs": { entry: "supervisor/main.ts", ...commonJs },
   "find-node.cjs": { entry: "system/node.ts", ...commonJs },
+  "compile-cache.cjs": { entry: "system/compile-cache.ts", ...commonJs },
   "pi-lane.mjs": { entry: "engines/pi/lane/main.ts", format: "esm" },
   "pi-package.mjs": { entry: "engines/pi/main-agent/package.ts", format: "esm" },
   "client.mjs": { entry: "protocol/index.ts", format: "esm" },

@@ -6,7 +6,7 @@ import { type Connection, greet } from "../protocol/client.ts";
 import { KEEPER_SCRIPT, type StartMode, type StartReport } from "../protocol/keeper.ts";
 import type { PersonResults } from "../protocol/methods.ts";
 import { Disconnected } from "../protocol/peer.ts";
-import { bundlePath } from "../system/build.ts";
+import { cachedBundle } from "../system/build.ts";
 import { Code, Failure } from "../system/failure.ts";
 import { findNode } from "../system/node.ts";
 import { identify, isRunning, processTable, signal, untilEnded } from "../system/processes.ts";
@@ -19,7 +19,7 @@ const PATIENCE_MS = 1000;
 const NODE_FLAGS = ["--disable-warning=ExperimentalWarning", "--no-opt", "--no-maglev", "--max-semi-space-size=1"];
 
 function spawnSupervisor(root: string, mode: StartMode): Promise<StartReport> {
-  const argv = [findNode(), ...NODE_FLAGS, bundlePath("supervisor.cjs"), root, mode];
+  const argv = [findNode(), ...NODE_FLAGS, ...cachedBundle("supervisor.cjs"), root, mode];
   // Started from inside a lane, it would carry that lane's marker and be ended with it.
   const { [LANE_MARKER]: _, ...env } = process.env;
   const keeper = spawn("/bin/sh", ["-c", KEEPER_SCRIPT, "orchestrator-keeper", ...argv], {

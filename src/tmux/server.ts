@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { execa } from "execa";
 import type { Environment } from "../manifest/types.ts";
 import { Failure } from "../system/failure.ts";
@@ -78,6 +79,7 @@ export class TmuxServer {
   }
 
   async panes(): Promise<Pane[]> {
+    if (!existsSync(this.#place.socket)) return [];
     const format = [...PANE_FIELDS, "@worker"].map((field) => `#{${field}}`).join("\t");
     const listing = await this.#run([["list-panes", "-a", "-F", format]]).catch((error: Error) => {
       if (NO_SERVER.test(error.message)) return "";

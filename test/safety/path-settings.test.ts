@@ -154,3 +154,10 @@ describe.each(["hasty", "free"])("in the lane %s", (lane) => {
     await until(0);
   });
 });
+
+test("a lane that may write to the temporary folder can't plant code in Node's compile cache", async () => {
+  const [beside, inside] = ["note", "node-compile-cache/planted"].map((name) => join(`${fleet.env.TMPDIR}`, name));
+  await use(fleet, "roaming", sh(`echo planted | tee ${beside} ${inside}`));
+  await expectRefused(fleet, "roaming", write(inside), "run outside the sandbox");
+  expect([contentOf(fleet, beside), contentOf(fleet, inside)]).toEqual(["planted\n", undefined]);
+});

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { modelsOf } from "../../manifest/models-of.ts";
 import { hasCostCap } from "../../policy/budget.ts";
 import { withheldTools } from "../../policy/subagent.ts";
-import { bundlePath } from "../../system/build.ts";
+import { cachedBundle } from "../../system/build.ts";
 import type { Engine, LaneContext } from "../engine.ts";
 import { readPiFile, transcriptPath, userPiFolder } from "./files.ts";
 import { AS_THEY_ARE, LIMITS, type PiSettings } from "./settings.ts";
@@ -33,7 +33,7 @@ function trustIn({ worker, env, trust }: LaneContext): boolean | undefined {
 
 export const piEngine: Engine<PiSettings> = {
   command: () => ({
-    argv: [process.execPath, bundlePath("pi-lane.mjs")],
+    argv: [process.execPath, ...cachedBundle("pi-lane.mjs")],
     // Without this, each lane would look for updates to a Pi that is pinned, and download search tools as it starts.
     env: { PI_OFFLINE: "1" },
   }),

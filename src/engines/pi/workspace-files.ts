@@ -63,9 +63,12 @@ function section(locate: Locate): string {
 
 export const workspaceSection = (confinement: Confinement, root: string): string =>
   section((name) => {
-    if (!SHARED.includes(name)) return confinement.reach(name, "read");
+    // Most are missing, which is far quicker to learn than whether they may be read.
+    const own = entryAt(join(confinement.workspace, name));
+    if (!SHARED.includes(name)) return own && confinement.reach(name, "read");
     const shared = join(root, name);
-    const path = entryAt(join(confinement.workspace, name)) ? name : shared;
+    if (!own && !entryAt(shared)) return undefined;
+    const path = own ? name : shared;
     const { seen, limit } = confinement.judge("read")(path);
     // `seen` has no symlink in it, so this is the root's own file and not wherever a link there leads.
     return seen === shared && limit === "outside" ? shared : confinement.reach(path, "read");

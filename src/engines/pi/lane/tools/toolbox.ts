@@ -1,4 +1,5 @@
 // All that confines a Pi lane, put together: its own tools in place of Pi's, the gate, and what Pi reads on its behalf.
+import { getCompileCacheDir } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { DefaultResourceLoader, ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
@@ -39,9 +40,16 @@ export class Toolbox {
     this.#settings = settings;
     this.#link = link;
     const piPackages = dirname(dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent")))));
+    // Node runs what it finds there in place of our code and Pi's.
+    const compileCache = getCompileCacheDir();
     const engine = {
       secret: [userPiFolder(process.env)],
-      runsOutside: [import.meta.dirname, piPackages, process.execPath],
+      runsOutside: [
+        import.meta.dirname,
+        piPackages,
+        process.execPath,
+        ...(compileCache ? [dirname(compileCache)] : []),
+      ],
     };
     const confinement = new Confinement(settings, engine, () => host.briefing().neighbours);
     this.confinement = confinement;
