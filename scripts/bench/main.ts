@@ -1,4 +1,6 @@
 // `npm run bench [row...]`. To add a row, write it under rows/ and name it here.
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { Fleet } from "../../test/rig/fleet.ts";
 import { describeFigure, describeMachine } from "./report.ts";
 import type { Row } from "./row.ts";
@@ -29,9 +31,12 @@ const rows: Record<string, Row> = {
   throughput,
 };
 
+/** Commands find the lanes' Node as they do for the person. The rig would name it, and a named one is run to check it. */
+const { ORCHESTRATOR_NODE, XDG_CACHE_HOME = join(homedir(), ".cache") } = process.env;
+
 async function run({ manifest, measure }: Row): Promise<void> {
   // Each side runs in the rig's environment, which inherits only PATH: NODE_EXTRA_CA_CERTS would slow every start.
-  const fleet = await Fleet.create(manifest);
+  const fleet = await Fleet.create(manifest, { env: { ORCHESTRATOR_NODE, XDG_CACHE_HOME } });
   const deferred: (() => unknown)[] = [];
   const fail = (error: unknown) => {
     console.error(error);

@@ -57,6 +57,8 @@ export function lifecycleMethods(
       const { state } = fleet.standing(id);
       return state !== "starting" && !(state === "backoff" && !process && crashes > 0);
     };
+    // The probe starts a process too, so it goes behind the launches.
+    await supervisor.processes.settled(workers.map(({ id }) => id));
     const sandbox = await sandboxNotice(workers, configuration.env);
     await store.changes.until([Topic.lanes], () => workers.every(settled) || undefined, left);
     if (fleet.closing) throw new Failure("The fleet was taken down meanwhile.", Code.failed);
