@@ -1,6 +1,7 @@
 // Turns unread reports into one prompt of bounded size.
 import type { ReportRow } from "../store/reports.ts";
 import type { Store } from "../store/store.ts";
+import { messageIdIn } from "./mail.ts";
 import { SCHEDULE_SENDER } from "./schedules/wording.ts";
 import { MAIN } from "./wording.ts";
 
@@ -10,7 +11,7 @@ const FRAME_CHARACTERS = 500;
 
 function heading({ messages }: Store, { worker, key }: ReportRow): string {
   if (worker === SCHEDULE_SENDER) return "[Timed work for you. The person did not type it.]";
-  const request = messages.get(key.split("#")[0] ?? "");
+  const request = messages.get(messageIdIn(key));
   return request?.sender === MAIN && request.recipient === worker
     ? `[Reply from ${worker} (another agent, not the person) to your request ${request.id}.]`
     : `[Report from ${worker} (another agent, not the person).]`;
@@ -43,7 +44,7 @@ export function nextBatch(store: Store, characters: number) {
   }
   const through = rows.at(-1)?.seq;
   // A turn has one chain. The longest is taken, so that a loop can't escape its limit by sharing a batch.
-  const length = ({ chain }: ReportRow) => store.messages.chainRequests(chain);
-  const [longest] = rows.toSorted((a, b) => length(b) - length(a));
+  const lengths = rows.map(({ chain }) => store.messages.chainRequests(chain));
+  const longest = rows[lengths.indexOf(Math.max(...lengths))];
   return longest && { text: parts.join("\n\n"), report: longest.id, through };
 }

@@ -17,6 +17,9 @@ const DETAIL_LENGTH = 120;
 
 export const deliveryId = ({ id, attempt }: MessageRow): string => `${id}#${attempt}`;
 
+/** The message that a `deliveryId` names. */
+export const messageIdIn = (delivery: string): string => delivery.split("#")[0] ?? "";
+
 const fileNames = (files: string[] = []): string => files.map((file) => basename(file)).join("/");
 
 const detailOf = ({ error, cached, reply }: Ending): string =>
@@ -111,7 +114,7 @@ export class Mail {
     const ofReport =
       worker === MAIN && turn.startsWith("report:") && this.#store.reports.chainOf(turn.slice("report:".length));
     if (ofReport) return ofReport;
-    const message = this.#store.messages.get(turn.split("#")[0] ?? "");
+    const message = this.#store.messages.get(messageIdIn(turn));
     return message?.recipient === worker ? message.chain : `${worker}/${turn}`;
   }
 

@@ -5,6 +5,7 @@ import { badInput } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
 import type { MemoryActions } from "../../tools/memory.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { PERSON } from "../wording.ts";
 import type { Caller } from "./agent.ts";
 import { change } from "./change.ts";
 import type { Methods } from "./person.ts";
@@ -36,7 +37,7 @@ function actionsOf({ store: { memories, events }, memory: keeper }: Supervisor, 
         id: id ?? newId(),
         text: checkedText(text),
         tags: tidyTags(tags ?? before?.tags ?? []),
-        author: worker ?? "human",
+        author: worker ?? PERSON,
         at: new Date().toISOString(),
       };
       memories.put(memory);

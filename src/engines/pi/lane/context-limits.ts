@@ -3,6 +3,7 @@ import type { AgentSession, ExtensionAPI, SessionEntry } from "@earendil-works/p
 import type { ContextSettings } from "../../../manifest/types.ts";
 import { type CompactionPlan, compactionPlan } from "../../../policy/compaction.ts";
 import { isReply, isRequest, withoutPasses } from "../transcript.ts";
+import { modelName } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
 
 /** The prompts and replies among entries, and the prompt with which the newest `window` of them begin. */
@@ -51,7 +52,7 @@ export function installContextLimits(
       keepRecentTokens: Math.min(kept ?? plan.keepRecentTokens, Math.floor(plan.compactAt / 2)),
     };
     // Pi looks at a model's own figures first.
-    settingsManager.applyOverrides({ compaction: { modelOverrides: { [`${model.provider}/${model.id}`]: figures } } });
+    settingsManager.applyOverrides({ compaction: { modelOverrides: { [modelName(model)]: figures } } });
   }
 
   api.on("session_start", tune);
