@@ -8,6 +8,8 @@ export const idleActivity = (): Activity => ({
   approvals: [],
   outage: null,
   overBudget: null,
+  cannotStore: null,
+  uncounted: [],
   progressOn: null,
   model: null,
   contextWindow: null,

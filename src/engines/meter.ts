@@ -46,7 +46,7 @@ export class Meter {
     let paused = false;
     while (this.#host.capped() && !signal?.aborted) {
       const pause = this.#waiting.prepare(signal);
-      const spent = await this.#link.request("lane.permit", {}, signal).catch(() => null);
+      const spent = await this.#link.request("lane.permit", { paidByKey: false }, signal).catch(() => null);
       if (typeof spent !== "string") break;
       if (this.#host.impatient) return spent;
       paused = true;
@@ -60,6 +60,6 @@ export class Meter {
   record(usage: Usage | undefined): void {
     if (!usage) return;
     this.#mark.seq++;
-    void this.#link.request("lane.usage", { ...this.#mark, ...usage });
+    void this.#link.request("lane.usage", { ...this.#mark, onPlan: false, ...usage });
   }
 }

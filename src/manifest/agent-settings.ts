@@ -50,9 +50,11 @@ export const laneSettings = {
   maxDailyTokens: setting(is.limit(is.wholeNumber(0)), `Prompt and completion tokens in a local day. ${DAILY_CAP}`, {
     default: 0,
   }),
-  maxDailyCost: setting(is.limit(is.dollars), `Dollars in a local day; each model needs a known price. ${DAILY_CAP}`, {
-    default: 0,
-  }),
+  maxDailyCost: setting(
+    is.limit(is.dollars),
+    `Dollars in a local day. ${DAILY_CAP} The default caps the fleet, and counts only priced calls that a key pays for. Under a value that you set, each model needs a known price.`,
+    { default: 50 },
+  ),
   enableSelfCorrection: setting(is.flag, "Whether a failed tool call is followed by a request to reflect.", {
     default: true,
   }),

@@ -110,8 +110,11 @@ export interface Worker {
   maxToolIterations: number;
   maxMediaSize: number;
   maxChainMessages: number;
-  /** Both apply: `fleet` to what all agents spend together, `own` to this one's share. */
-  budgets: { fleet: Budget; own: Budget };
+  /**
+   * All apply: `fleet` to what all agents spend together, `own` to this one's share, and `keyDollars` to what the
+   * fleet pays by key. That is the default maxDailyCost, which needs no model to have a price.
+   */
+  budgets: { fleet: Budget; own: Budget; keyDollars: number };
   /** In seconds, like those below. */
   fallbackCooldown: number;
   outageTimeout: number;

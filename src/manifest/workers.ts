@@ -32,9 +32,15 @@ function expandEnv(templates: Map<string, string> | undefined, needs: Needs): Ma
 
 const finite = (limit: number | undefined) => (limit === Infinity ? undefined : limit);
 
-const budgetOf = ({ values }: Levels): Budget => ({
-  tokens: values.maxDailyTokens || Infinity,
-  dollars: values.maxDailyCost || Infinity,
+const budgetOf = (levels: Levels): Budget => ({
+  tokens: levels.values.maxDailyTokens || Infinity,
+  dollars: (levels.sets("maxDailyCost") && levels.values.maxDailyCost) || Infinity,
+});
+
+const budgetsOf = ({ fleet, own }: Agent): Worker["budgets"] => ({
+  fleet: budgetOf(fleet),
+  own: budgetOf(own),
+  keyDollars: fleet.sets("maxDailyCost") ? Infinity : fleet.values.maxDailyCost,
 });
 
 /** The result holds only what this worker uses, in a fixed order: a lane restarts when its result changes. */
@@ -105,7 +111,7 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
     maxToolIterations: values.maxToolIterations || Infinity,
     maxMediaSize: values.maxMediaSize,
     maxChainMessages: values.maxChainMessages,
-    budgets: { fleet: budgetOf(agent.fleet), own: budgetOf(agent.own) },
+    budgets: budgetsOf(agent),
     fallbackCooldown: values.fallbackCooldown,
     outageTimeout: values.outageTimeout,
     stallTimeout: values.stallTimeout,

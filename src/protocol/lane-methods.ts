@@ -12,6 +12,9 @@ const approval = z.object({
   unconfined: z.string().nullable(),
 });
 
+/** A model whose calls the default maxDailyCost leaves out: it has no known price, or a plan pays for it. */
+const uncounted = z.object({ model: z.string(), why: z.enum(["unpriced", "plan"]) });
+
 const activity = z.object({
   busy: z.boolean(),
   /** What it is busy with, if more than waiting for the model. */
@@ -22,6 +25,9 @@ const activity = z.object({
   outage: z.object({ until: z.number(), cause: z.string() }).nullable(),
   /** Which daily budget its turn is paused on. */
   overBudget: z.string().nullable(),
+  /** Why its conversation can't be written, which it waits out. */
+  cannotStore: z.string().nullable().default(null),
+  uncounted: z.array(uncounted).default([]),
   /** The delivery for which this process has finished a round of tool calls. */
   progressOn: z.string().nullable(),
   model: z.string().nullable(),
@@ -66,9 +72,11 @@ export const laneParams = {
     input: z.number(),
     output: z.number(),
     cost: z.number().nullable(),
+    /** A plan pays for it, and no key. */
+    onPlan: z.boolean().default(false),
   }),
   /** Answered with the budget that forbids a model call, or null. */
-  "lane.permit": z.object({}),
+  "lane.permit": z.object({ paidByKey: z.boolean().default(false) }),
   /** Answered with the response, or null. */
   "lane.cached": z.object({ key: z.string() }),
   "lane.cache": z.object({ key: z.string(), response: z.string() }),
@@ -83,6 +91,7 @@ export const laneParams = {
 export type LaneMethod = keyof typeof laneParams;
 export type LaneParams<M extends LaneMethod> = z.infer<(typeof laneParams)[M]>;
 export type Activity = z.infer<typeof activity>;
+export type Uncounted = z.infer<typeof uncounted>;
 export type Approval = z.infer<typeof approval>;
 export type Outcome = z.infer<typeof outcome>;
 
@@ -110,8 +119,10 @@ export interface Briefing {
   text: string;
   /** Its requests to other lanes that are still open, for when compaction has taken them out of view. */
   openRequests: string;
-  /** A daily budget applies, so it must ask before each model call. */
+  /** A daily budget that the user set applies, so it must ask before each model call. */
   capped: boolean;
+  /** The default maxDailyCost applies, so it must ask before each call that a key pays for. */
+  keyCapped: boolean;
   neighbours: Neighbours;
 }
 

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Flags } from "../manifest/types.ts";
 import type { Change } from "../worktree/change.ts";
-import type { Approval } from "./lane-methods.ts";
+import type { Approval, Uncounted } from "./lane-methods.ts";
 import { type MemoryResults, memoryParams } from "./memory-methods.ts";
 import { type ScheduleResults, scheduleParams } from "./schedule-methods.ts";
 import { type ViewResults, viewParams } from "./view-methods.ts";
@@ -198,6 +198,8 @@ export interface Status {
   workers: WorkerStatus[];
   /** The mail that none of a pool's lanes has taken yet. */
   pools: { id: string; queued: number; held: number }[];
+  /** The models that the default maxDailyCost can't count. Empty once the user has set one. */
+  uncounted: Uncounted[];
 }
 
 export interface Started {

@@ -8,12 +8,14 @@ import { DISPATCH_TABLES } from "./schema/dispatch.ts";
 import { HISTORY_INDEXES } from "./schema/history.ts";
 import { MEMORY_TABLES } from "./schema/memory.ts";
 import { SCHEDULE_TABLES } from "./schema/schedule.ts";
+import { KEY_COST_COLUMN } from "./schema/spending.ts";
 import { WORKTREE_TABLES } from "./schema/worktrees.ts";
 
 /** Entry n takes the schema from version n to n + 1. A released entry is never edited: add another. */
 export const MIGRATIONS: readonly string[] = [
   CORE_TABLES + MEMORY_TABLES + SCHEDULE_TABLES,
   [DISPATCH_TABLES, BRIDGE_TABLES, CAUSE_COLUMN, CLUSTER_TABLES, WORKTREE_TABLES, HISTORY_INDEXES].join(""),
+  KEY_COST_COLUMN,
 ];
 
 /** Brings the schema up to date, each step whole or not at all. A newer database is refused untouched. */

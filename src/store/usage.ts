@@ -1,4 +1,4 @@
-import type { Budget } from "../manifest/types.ts";
+import type { Budget, Worker } from "../manifest/types.ts";
 import type { LaneParams } from "../protocol/lane-methods.ts";
 import type { UsageRow } from "../protocol/methods.ts";
 import type { Spent } from "../protocol/view-methods.ts";
@@ -24,7 +24,7 @@ export class Usage {
   }
 
   /** A process sends one record at a time and numbers them, so a repeat is known by its number. */
-  add(worker: string, { process, seq, model, input, output, cost }: LaneParams<"lane.usage">): void {
+  add(worker: string, { process, seq, model, input, output, cost, onPlan }: LaneParams<"lane.usage">): void {
     const isNew = this.#db.run(
       `INSERT INTO usage_marks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq, at = excluded.at
        WHERE seq < excluded.seq`,
@@ -35,15 +35,16 @@ export class Usage {
     if (!isNew) return;
     if (seq === 1) this.#db.run("DELETE FROM usage_marks WHERE at < ?", Date.now() - MARK_LIFE_MS);
     this.#db.run(
-      `INSERT INTO usage VALUES (?, ?, ?, 1, ?, ?, ?) ON CONFLICT DO UPDATE
+      `INSERT INTO usage VALUES (?, ?, ?, 1, ?, ?, ?, ?) ON CONFLICT DO UPDATE
        SET responses = responses + 1, input = input + excluded.input, output = output + excluded.output,
-           cost = coalesce(cost + excluded.cost, cost, excluded.cost)`,
+           cost = coalesce(cost + excluded.cost, cost, excluded.cost), keyCost = keyCost + excluded.keyCost`,
       localDay(new Date()),
       worker,
       model,
       Math.round(input),
       Math.round(output),
       cost,
+      onPlan ? 0 : (cost ?? 0),
     );
     const tokens = Math.round(input) + Math.round(output);
     this.#db.run(
@@ -56,9 +57,19 @@ export class Usage {
     );
   }
 
-  spentToday(worker?: string): Budget {
-    const { tokens, cost } = usedToday(this.#db, worker);
-    return { tokens, dollars: cost ?? 0 };
+  /** What counts against each of a worker's budgets. */
+  spentToday(worker: string): Worker["budgets"] {
+    const sums = `SELECT total(input + output) AS tokens, total(cost) AS dollars, total(keyCost) AS keyDollars
+      FROM usage WHERE day = ?`;
+    const day = localDay(new Date());
+    const { keyDollars, ...fleet } = this.#db.get(sums, day) as Budget & { keyDollars: number };
+    return { fleet, own: this.#db.get(`${sums} AND worker = ?`, day, worker) as Budget, keyDollars };
+  }
+
+  /** The models that have answered today with no known price. */
+  unpricedToday(): string[] {
+    const sql = "SELECT DISTINCT model FROM usage WHERE day = ? AND cost IS NULL";
+    return this.#db.all<{ model: string }>(sql, localDay(new Date())).map(({ model }) => model);
   }
 
   list(since = "", workers?: string[]): UsageRow[] {

@@ -15,6 +15,7 @@ export function briefingOf(manifest: Manifest, worker: Worker, awaited: MessageR
     text: briefingText(manifest, worker),
     openRequests: openRequestsText(awaited),
     capped: hasCap(worker.budgets),
+    keyCapped: worker.budgets.keyDollars < Infinity,
     neighbours: {
       folders: everyone.map(({ cwd }) => cwd),
       writable: [...new Set(writableBy(everyone))],

@@ -32,7 +32,7 @@ export function fillHistory(database: string, lanes: string[], messages: number)
       SELECT createdAt, CASE i WHEN 0 THEN 'queued' WHEN 4 THEN 'running' WHEN 6 THEN 'report' WHEN 7 THEN state ELSE 'state' END,
              recipient, iif(i IN (0, 4, 7), id, NULL), iif(i IN (0, 6, 7), substr(text, 1, 100), 'idle')
       FROM messages CROSS JOIN n`);
-    db.run(`INSERT INTO usage SELECT date(createdAt / 1000, 'unixepoch', 'localtime'), recipient, 'local/m',
+    db.run(`INSERT INTO usage (day, worker, model, responses, input, output, cost) SELECT date(createdAt / 1000, 'unixepoch', 'localtime'), recipient, 'local/m',
       count(*), 900 * count(*), 90 * count(*), NULL FROM messages GROUP BY 1, 2`);
     db.run(
       `INSERT INTO usage_minutes SELECT createdAt / 60000, 990 * count(*), 0, 990 * count(*) FROM messages GROUP BY 1`,

@@ -75,9 +75,9 @@ export function agentMethods(supervisor: Supervisor, id: string, worker: () => W
         usage.add(payer, record);
         supervisor.store.changes.touch(payer);
       }),
-    "lane.permit"() {
+    "lane.permit"({ paidByKey }) {
       const budgets = worker()?.budgets;
-      return budgets && spentBudget(budgets, { fleet: usage.spentToday(), own: usage.spentToday(payer) });
+      return budgets && spentBudget(budgets, usage.spentToday(payer), paidByKey);
     },
     "lane.cached": ({ key }) => responses.get(id, key, worker()?.cacheTtl ?? 0),
     "lane.cache": ({ key, response }) => db.attempt(() => responses.put(id, key, response)),

@@ -1,4 +1,5 @@
 // What `status` says of the fleet and of each lane.
+
 import { engineOf } from "../../engines/index.ts";
 import type { Worker } from "../../manifest/types.ts";
 import type { Status, WorkerStatus } from "../../protocol/methods.ts";
@@ -6,6 +7,7 @@ import { packageVersion } from "../../system/build.ts";
 import { branchOf } from "../../worktree/names.ts";
 import type { Fleet } from "../fleet.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { uncountedModels } from "./uncounted.ts";
 
 function declaredModel({ model }: Worker): string | null {
   if (model.kind === "selector") return model.selector;
@@ -71,5 +73,6 @@ export function statusOf(supervisor: Supervisor, shown: string[]): Status {
     ],
     workers: [...shown.map((id) => workerStatus(fleet, id)), ...(fleet.far?.lanes() ?? [])],
     pools: [...ownPools(fleet), ...(fleet.far?.pools() ?? [])],
+    uncounted: uncountedModels(supervisor),
   };
 }

@@ -140,7 +140,7 @@ export class Subagents {
     if (worker?.lineage?.root !== MAIN || worker.outageTimeout > 0) return undefined;
     return activity?.dialog
       ? `Nobody is there to answer the dialog "${activity.dialog}".`
-      : (activity?.overBudget ?? undefined);
+      : (activity?.overBudget ?? activity?.cannotStore ?? undefined);
   }
 
   #openTask({ message }: SubagentRow): MessageRow | undefined {
