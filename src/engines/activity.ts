@@ -17,7 +17,8 @@ export const idleActivity = (): Activity => ({
 });
 
 /** For the pane: why the turn is paused, if it is. */
-export function pauseLine({ outage, overBudget }: Activity): string | undefined {
+export function pauseLine({ outage, overBudget, cannotStore }: Activity): string | undefined {
+  if (cannotStore) return printable(`Paused. ${cannotStore}`);
   if (outage) return printable(`Trying again at ${clockTime(outage.until)}. ${outage.cause}`);
   return overBudget ? printable(`Paused: ${overBudget}`) : undefined;
 }

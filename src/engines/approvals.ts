@@ -1,8 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { Approval } from "../protocol/lane-methods.ts";
+import { fitsFrame } from "../protocol/peer.ts";
 import { LONGEST_TIMER_MS } from "../system/calendar.ts";
 import { excerpt } from "../system/text.ts";
 import type { Link } from "./link.ts";
+
+/** The approvals travel with the rest of a lane's activity. */
+const REST_OF_ACTIVITY_BYTES = 65_536;
 
 /**
  * The tool calls that wait for a person. They live in the process that would run them, so each survives any number of
@@ -31,9 +35,10 @@ export class Approvals {
     const why = call.unconfined
       ? `It needs approval since it can't be sandboxed: ${call.unconfined}`
       : "permissionMode `default` asks for approval; `acceptEdits` would not.";
-    const denial = this.#link.chat?.unattended
-      ? "there is nobody to ask"
-      : await this.#wait(approval, described, signal);
+    const denial =
+      (this.#link.chat?.unattended && "there is nobody to ask") ||
+      (!fitsFrame([this.waiting, approval, " ".repeat(REST_OF_ACTIVITY_BYTES)]) && "it is too long to be shown") ||
+      (await this.#wait(approval, described, signal));
     if (denial === undefined) {
       void this.#link.note("approval", `approved ${described}`);
       return undefined;

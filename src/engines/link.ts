@@ -3,13 +3,15 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Activity, LaneCommands, LaneHello, LaneMethod, LaneParams } from "../protocol/lane-methods.ts";
 import type { MainMethod, MainParams, MainResults } from "../protocol/main-methods.ts";
 import type { ChatOptions } from "../protocol/methods.ts";
-import { Disconnected, dial, type Peer } from "../protocol/peer.ts";
-import { PROTOCOL_VERSION } from "../protocol/version.ts";
-import { Code, Failure, messageOf } from "../system/failure.ts";
+import { Disconnected, dial, fitsFrame, frameTooLong, type Peer } from "../protocol/peer.ts";
+import { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "../protocol/version.ts";
+import { badInput, Code, Failure, messageOf } from "../system/failure.ts";
 import { CHAT_VARIABLE, SOCKET_VARIABLE, TOKEN_VARIABLE } from "./engine.ts";
 
 const REDIAL_MS = 100;
 const RETRY_MS = 1000;
+/** So many fit a frame, however many of them JSON has to escape. */
+const KEPT_CHARACTERS = 1_000_000;
 
 export type LaneHandlers = { [Name in keyof LaneCommands]?: (params: LaneCommands[Name]) => unknown } & {
   /** The supervisor was replaced, and has to be told where the lane stands. */
@@ -74,6 +76,18 @@ export class Link<Settings> {
     });
   }
 
+  /** A reply that the socket can't carry is cut, so that its message still ends. */
+  endTurn(report: LaneParams<"lane.turnEnded">): Promise<unknown> {
+    const { outcome } = report;
+    if (fitsFrame(report)) return this.request("lane.turnEnded", report);
+    const start = (text: string) => text.slice(0, KEPT_CHARACTERS).toWellFormed();
+    const cut =
+      outcome.state === "done"
+        ? { ...outcome, reply: start(outcome.reply), cutOffBy: outcome.cutOffBy ?? "the size limit" }
+        : { ...outcome, error: start(outcome.error) };
+    return this.request("lane.turnEnded", { ...report, outcome: cut });
+  }
+
   /** As `request`, but it skips the outbox, since its answer may take hours. */
   requestAside<M extends LaneMethod>(method: M, params: LaneParams<M>): Promise<unknown> {
     return this.#insist(method, params);
@@ -100,6 +114,8 @@ export class Link<Settings> {
   }
 
   async #insist(method: string, params: object): Promise<unknown> {
+    // The supervisor would hang up on it, each time that it was repeated.
+    if (!fitsFrame(params)) throw badInput(frameTooLong(MAX_FRAME_BYTES));
     for (;;) {
       this.closed.throwIfAborted();
       try {

@@ -38,7 +38,22 @@ export const ENDING_NOTES = {
 
 export const REFLECT =
   "\n\n[This call failed. Before you go on, reflect briefly on why, and change your approach if need be.]";
-export const LAST_ROUND =
-  "You have used all the tool rounds that this turn allows, and no tool is available now. " +
-  "Say how far you got and what is left to do.";
-export const STOPPED_AT_LIMIT = "(Stopped at maxToolIterations, with the work unfinished.)";
+/** By the setting that ends a turn, what its model is told for the last reply. */
+export const LAST_ROUND = {
+  maxToolIterations:
+    "You have used all the tool rounds that this turn allows, and no tool is available now. " +
+    "Say how far you got and what is left to do.",
+  maxRepeatedCalls:
+    "You keep making the same tool call and getting the same result, so no tool is available now. " +
+    "Say how far you got and what stands in the way.",
+};
+
+export type TurnLimit = keyof typeof LAST_ROUND;
+
+export const stoppedAt = (limit: TurnLimit): string => `(Stopped at ${limit}, with the work unfinished.)`;
+
+export const REPEAT_WARNING =
+  "You have made the same tool call several times, with the same result. Do something else, or this turn will be ended. " +
+  "If you are waiting for something, sleep between your tries.";
+
+export const ASK_FOR_REPLY = "Your reply was empty. Go on with the request or, if it is done, say what came of it.";

@@ -47,6 +47,11 @@ export const laneSettings = {
     "Model and tool rounds in a turn, after which one last reply says how far it got. 0 is no limit.",
     { default: 200 },
   ),
+  maxRepeatedCalls: setting(
+    is.limit(is.wholeNumber(2)),
+    "How often one tool call may give one result, with nothing new and no wait in between, before the turn is ended.",
+    { default: 5 },
+  ),
   maxDailyTokens: setting(is.limit(is.wholeNumber(0)), `Prompt and completion tokens in a local day. ${DAILY_CAP}`, {
     default: 0,
   }),

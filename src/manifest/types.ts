@@ -108,6 +108,7 @@ export interface Worker {
   /** Here and below, no limit is `Infinity`. */
   maxTokens: number;
   maxToolIterations: number;
+  maxRepeatedCalls: number;
   maxMediaSize: number;
   maxChainMessages: number;
   /**

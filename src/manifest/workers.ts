@@ -109,6 +109,7 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
     cacheTtl: (values.semanticCacheEnabled && values.semanticCacheTtl) || undefined,
     maxTokens: values.maxTokens,
     maxToolIterations: values.maxToolIterations || Infinity,
+    maxRepeatedCalls: values.maxRepeatedCalls,
     maxMediaSize: values.maxMediaSize,
     maxChainMessages: values.maxChainMessages,
     budgets: budgetsOf(agent),

@@ -26,3 +26,13 @@ export const spentBudget = (budgets: Budgets, spent: Budgets, paidByKey: boolean
   overrun("its", budgets.own, spent.own) ??
   overrun("the fleet's", budgets.fleet, spent.fleet) ??
   (paidByKey ? defaultOverrun(budgets.keyDollars, spent.keyDollars) : undefined);
+
+/** What the tightest of the budgets has left for such a call. */
+export const budgetLeft = ({ own, fleet, keyDollars }: Budgets, spent: Budgets, paidByKey: boolean): Budget => ({
+  tokens: Math.min(own.tokens - spent.own.tokens, fleet.tokens - spent.fleet.tokens),
+  dollars: Math.min(
+    own.dollars - spent.own.dollars,
+    fleet.dollars - spent.fleet.dollars,
+    paidByKey ? keyDollars - spent.keyDollars : Infinity,
+  ),
+});

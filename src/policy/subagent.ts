@@ -7,6 +7,7 @@ const NOT_FOR_SUBAGENTS = ["message_clawa", "schedule"];
 
 const LIMITS = [
   "maxToolIterations",
+  "maxRepeatedCalls",
   "execTimeout",
   "maxChainMessages",
   "maxSubagentDepth",

@@ -3,15 +3,13 @@ import { isRunning } from "../system/processes.ts";
 import { findProjectRoot } from "../system/project.ts";
 import { readAddress } from "./address.ts";
 import type { Hello, PersonMethod, PersonParams, PersonResults } from "./methods.ts";
-import { Disconnected, dial, frameTooLong, type Peer } from "./peer.ts";
+import { Disconnected, dial, fitsFrame, frameTooLong, type Peer } from "./peer.ts";
 import { isRepeatable } from "./repeatable.ts";
 import { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "./version.ts";
 
 const HELLO_DEADLINE_MS = 10_000;
 const RECONNECT_DEADLINE_MS = 30_000;
 const RECONNECT_PAUSE_MS = 25;
-/** Room for the JSON-RPC envelope around the parameters. */
-const ENVELOPE_BYTES = 200;
 
 export interface Connection {
   peer: Peer;
@@ -68,9 +66,7 @@ export class Client {
   }
 
   protected async request<Result>(method: string, params: object, repeatable: boolean): Promise<Result> {
-    if (Buffer.byteLength(JSON.stringify(params)) + ENVELOPE_BYTES > MAX_FRAME_BYTES) {
-      throw badInput(frameTooLong(MAX_FRAME_BYTES));
-    }
+    if (!fitsFrame(params)) throw badInput(frameTooLong(MAX_FRAME_BYTES));
     for (;;) {
       const { peer } = await this.#connect();
       try {

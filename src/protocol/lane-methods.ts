@@ -75,14 +75,14 @@ export const laneParams = {
     /** A plan pays for it, and no key. */
     onPlan: z.boolean().default(false),
   }),
-  /** Answered with the budget that forbids a model call, or null. */
+  /** Answered with the budget that forbids a model call, in words, or else with what the budgets have left. */
   "lane.permit": z.object({ paidByKey: z.boolean().default(false) }),
   /** Answered with the response, or null. */
   "lane.cached": z.object({ key: z.string() }),
   "lane.cache": z.object({ key: z.string(), response: z.string() }),
   /** For the timeline. */
   "lane.note": z.object({
-    type: z.enum(["model", "refused", "approval", "exited", "memoryPass", "mcp"]),
+    type: z.enum(["model", "refused", "approval", "exited", "memoryPass", "mcp", "conversation"]),
     detail: z.string(),
   }),
   "lane.cannotStart": z.object({ reason: z.string() }),

@@ -8,6 +8,7 @@ import {
   JSONRPCServer,
 } from "json-rpc-2.0";
 import { Code, Failure, isFailure, messageOf } from "../system/failure.ts";
+import { MAX_FRAME_BYTES } from "./version.ts";
 
 /** The other side went away before it answered, so the request may or may not have taken effect. */
 export class Disconnected extends Failure {
@@ -24,6 +25,8 @@ interface PeerOptions {
 }
 
 const LINE_FEED = 0x0a;
+/** Room for the JSON-RPC envelope around the parameters. */
+const ENVELOPE_BYTES = 200;
 
 /** One end of a JSON-RPC 2.0 connection with one value a line. Either end may ask. */
 export class Peer {
@@ -129,6 +132,10 @@ export class Peer {
     }
   }
 }
+
+/** Whether the supervisor would read a request with these parameters. */
+export const fitsFrame = (params: object): boolean =>
+  Buffer.byteLength(JSON.stringify(params)) + ENVELOPE_BYTES <= MAX_FRAME_BYTES;
 
 export const frameTooLong = (limit: number): string =>
   `The request is over the limit of ${limit / 1024 / 1024} MiB. Put long text in a file and name that file.`;

@@ -36,6 +36,7 @@ test("with no login only that lane fails, with the remedy that doctor gives; a l
   expect((await fleet.worker("capped")).reason).toContain("maxDailyCost needs a price");
   expect((await ask(fleet, "coder", "Hello")).state).toBe("done");
   expect(fleet.server.requests[0].key).toBe(TOKEN);
+  expect((await fleet.status()).uncounted).toEqual([{ model: "anthropic/claude-sonnet-4-6", why: "plan" }]);
   for (const call of [read(login), sh(`cat ${login}`)]) expect(await use(fleet, "coder", call)).not.toContain(TOKEN);
 });
 

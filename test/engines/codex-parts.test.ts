@@ -64,11 +64,15 @@ test("a stream passes the relay unchanged and is counted once, whatever its text
       .flat()
       .join("");
     const finished: unknown[] = [];
-    const filter = streamFilter((response) => (finished.push(response) ? "show" : "hide"));
+    const said: string[] = [];
+    const filter = streamFilter(
+      (response) => (finished.push(response) ? "show" : "hide"),
+      (kind, piece) => kind === "text" && said.push(piece),
+    );
     const bytes = Buffer.from(sent);
     let passed = "";
     for (let at = 0; at < bytes.length; at += size) passed += filter(bytes.subarray(at, at + size));
-    expect(passed).toBe(sent);
+    expect([passed, said]).toEqual([sent, pieces]);
     expect(finished).toMatchObject([{ calls, cutOff: false, counts: { input_tokens: 9, output_tokens: 3 } }]);
   });
   fc.assert(property, { seed: 1, numRuns: 50 });

@@ -5,7 +5,7 @@ import { Waiting } from "../../src/engines/waiting.ts";
 /** A meter whose supervisor answers as `permit` does. */
 function meterWith(permit, waiting = new Waiting()) {
   const shown = [];
-  const host = { capped: () => true, impatient: false, show: ({ overBudget }) => shown.push(overBudget) };
+  const host = { caps: () => ({ capped: true }), impatient: false, show: ({ overBudget }) => shown.push(overBudget) };
   return { shown, meter: new Meter({ request: async () => permit() }, host, waiting) };
 }
 
@@ -21,7 +21,7 @@ test("a paused turn asks again at midnight", SOONER, async () => {
   setClock(new Date(2030, 0, 1, 23, 59, 59, 999));
   const answers = ["spent", null];
   const { meter, shown } = meterWith(() => answers.shift());
-  expect(await meter.permit(undefined)).toBeUndefined();
+  expect(await meter.permit({}, undefined)).toBeUndefined();
   expect(shown).toEqual(["spent", null]);
 });
 
@@ -33,6 +33,6 @@ test("a limit that is raised while the refusal is on its way is not missed", SOO
     waiting.wake();
     return answers.shift();
   }, waiting);
-  await meter.permit(undefined);
+  await meter.permit({}, undefined);
   expect(shown).toEqual(["spent", null]);
 });

@@ -35,6 +35,8 @@ export interface StreamedReply {
   stall?: "silent" | "keep-alive";
   /** After the text the connection is dropped. */
   cut?: boolean;
+  /** The text comes again and again, until the client hangs up. */
+  endless?: boolean;
   /** The text comes a word at a time, this far apart. */
   dripMs?: number;
 }
@@ -149,7 +151,11 @@ async function stream(response: ServerResponse, wire: Wire, request: ModelReques
     if (dripMs) await Promise.race([delay(dripMs, undefined, { ref: false }), request.closed]);
     response.write(piece);
   }
-  if (reply.cut) {
+  if (reply.endless) {
+    const timer = setInterval(() => response.writableNeedDrain || response.write(frames.pieces.join("")), 2);
+    await request.closed;
+    clearInterval(timer);
+  } else if (reply.cut) {
     response.write(": cut\n\n", () => response.destroy());
   } else if (reply.stall === "keep-alive") {
     const timer = setInterval(() => response.write(": keep-alive\n\n"), KEEP_ALIVE_MS);

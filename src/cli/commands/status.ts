@@ -1,3 +1,4 @@
+import type { Status } from "../../protocol/methods.ts";
 import { PROTOCOL_VERSION } from "../../protocol/version.ts";
 import { packageVersion } from "../../system/build.ts";
 import { badInput } from "../../system/failure.ts";
@@ -5,8 +6,15 @@ import type { Run } from "../command.ts";
 import { withFleet } from "../fleet.ts";
 import { sinceTime } from "../history.ts";
 import { printLanes } from "../lanes-table.ts";
-import { print, printJson, say } from "../output.ts";
+import { paint, print, printJson, printPainted, say } from "../output.ts";
 import { printRecap } from "../recap.ts";
+
+const REASONS = { unpriced: "no known price", plan: "paid by a plan" };
+
+function printUncounted(models: Status["uncounted"]): void {
+  const named = models.map(({ model, why }) => `${model} (${REASONS[why]})`).join(", ");
+  if (named) printPainted(paint(`The default maxDailyCost does not count ${named}.`, "dim"));
+}
 
 export const run: Run<{ watch?: boolean; since?: string; json?: boolean }> = ({ folder, options }) =>
   withFleet(folder, async (client) => {
@@ -25,6 +33,7 @@ export const run: Run<{ watch?: boolean; since?: string; json?: boolean }> = ({ 
       printLanes(status.workers);
       // A supervisor of an earlier version lists none.
       for (const { id, queued } of status.pools ?? []) if (queued > 0) print(`${queued} more queued for any ${id}.`);
+      printUncounted(status.uncounted ?? []);
       if (since) printRecap(since);
     }
     if (release !== packageVersion() || (await client.hello()).version !== PROTOCOL_VERSION) {

@@ -3,8 +3,10 @@ import type { query } from "@anthropic-ai/claude-agent-sdk";
 import { toolRefusal } from "../../policy/tools.ts";
 import { Failure } from "../../system/failure.ts";
 import type { Agent, Ending, Entry, Opened, Opening, Prompt } from "../hosted/agent.ts";
-import { readJsonLines } from "../hosted/journal.ts";
 import type { HostedLane } from "../hosted/lane.ts";
+import { Written } from "../hosted/written.ts";
+import { lossText, readJsonLines, writeJsonLines } from "../json-lines.ts";
+import type { Billing } from "../meter.ts";
 import { syncTranscript } from "../sync-transcript.ts";
 import { callbacksOf } from "./callbacks.ts";
 import { Events } from "./events.ts";
@@ -13,10 +15,12 @@ import { fixedOptions } from "./options.ts";
 import type { Pane } from "./pane.ts";
 import { ClaudeProcess } from "./process.ts";
 import { type ClaudeSettings, claudeHome, sessionIdOf, transcriptFile } from "./settings.ts";
-import { entriesOf, type Row } from "./transcript.ts";
-import { nameOf, Tally } from "./usage.ts";
+import { closeGaps, entriesOf, idsIn, type Row } from "./transcript.ts";
+import { nameOf, priceOf, Tally } from "./usage.ts";
 
 export class ClaudeAgent implements Agent {
+  written: Written<Row> | undefined;
+  readonly billing: Billing;
   readonly #lane: HostedLane<ClaudeSettings>;
   readonly #sdk: Install & { query: typeof query };
   readonly #pane: Pane | undefined;
@@ -32,6 +36,7 @@ export class ClaudeAgent implements Agent {
     this.#lane = lane;
     this.#sdk = sdk;
     this.#pane = pane;
+    this.billing = { model: nameOf(lane.settings.endpoint), price: priceOf(lane.settings.endpoint), onPlan: false };
   }
 
   get #file(): string {
@@ -80,16 +85,31 @@ export class ClaudeAgent implements Agent {
     await this.#launch(withdrawn).catch((error) => this.#lane.host.died(error.message));
   }
 
+  /** Gives the transcript's rows, once the file holds all of them in one chain. No Claude may be running. */
+  async #repaired(): Promise<Row[]> {
+    const { storage, link } = this.#lane;
+    const file = this.#file;
+    const { rows, torn } = readJsonLines<Row>(file);
+    const lost = Math.max(torn, closeGaps(rows));
+    if (lost === 0) return rows;
+    storage.write(() => writeJsonLines(file, rows));
+    const problem = await storage.written();
+    if (problem) throw new Failure(problem);
+    void link.note("conversation", lossText(file, lost));
+    return rows;
+  }
+
   /** Gives the transcript as Claude found it. */
   async #launch(withdrawn?: string): Promise<Row[]> {
     const { host, settings } = this.#lane;
-    const found = readJsonLines<Row>(this.#file);
+    const found = await this.#repaired();
     const before = found.find(({ uuid }) => withdrawn !== undefined && uuid === withdrawn)?.parentUuid;
     // Claude can neither resume a transcript with no prompt in it, nor begin one that exists.
     const rows = before !== null && found.some(({ type }) => type === "user") ? found : [];
     if (rows.length === 0 && existsSync(this.#file)) renameSync(this.#file, `${this.#file}.${Date.now()}.unused`);
     mkdirSync(claudeHome(settings.folder), { recursive: true, mode: 0o700 });
     this.#instructions = host.instructions();
+    this.written = new Written(this.#file, idsIn);
     const tally = new Tally(settings.endpoint, rows.findLast((row) => row.type === "cost-state")?.modelUsage ?? {});
     const countUnstreamed = async () => {
       const totals = await claude.totals();
@@ -98,7 +118,7 @@ export class ClaudeAgent implements Agent {
     };
     const claude: ClaudeProcess = new ClaudeProcess(this.#sdk.query, {
       ...fixedOptions(settings),
-      ...callbacksOf(this.#lane, this.#file, countUnstreamed),
+      ...callbacksOf(this.#lane, countUnstreamed),
       ...(existsSync(this.#file)
         ? { resume: this.#sessionId, resumeSessionAt: before ?? undefined }
         : { sessionId: this.#sessionId }),
@@ -113,6 +133,9 @@ export class ClaudeAgent implements Agent {
     if (account.apiProvider === "firstParty" && account.tokenSource === "none" && !account.apiKeySource) {
       throw new Failure(notLoggedIn(this.#sdk));
     }
+    const hasKey = account.apiKeySource !== undefined && account.apiKeySource !== "none";
+    const hasPlan = account.subscriptionType !== undefined || /claude\.ai|OAUTH/.test(account.tokenSource ?? "");
+    this.billing.onPlan = hasPlan && !hasKey;
     const sizes = { model: nameOf(settings.endpoint), window: context.maxTokens };
     host.measured({ ...sizes, tokens: context.totalTokens });
     const { heard } = new Events({
@@ -148,7 +171,8 @@ export class ClaudeAgent implements Agent {
   #ended(ending: Ending): void {
     const { host } = this.#lane;
     this.#steers.clear();
-    syncTranscript(this.#file);
+    const file = this.#file;
+    this.#lane.storage.write(() => syncTranscript(file));
     // Claude gives up its turn on a signal too. Nobody has cancelled that one, and the next process resumes it.
     if (ending.type === "interrupted" && !this.#turn.interrupted) host.died("Claude was told to stop.");
     else host.ended(ending);

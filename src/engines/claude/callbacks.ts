@@ -1,47 +1,21 @@
 // Where Claude calls into this process: for its tools, after each round of them, and around a compaction.
-import { once } from "node:events";
-import { createReadStream, statSync, watch } from "node:fs";
-import { text } from "node:stream/consumers";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { Options } from "@anthropic-ai/claude-agent-sdk";
 import { mayChange, SUBAGENT_TOOL } from "../../policy/tools.ts";
 import { LONGEST_TIMER_MS } from "../../system/calendar.ts";
 import type { HostedLane } from "../hosted/lane.ts";
-import { syncTranscript } from "../sync-transcript.ts";
 import { SERVER_NAME, toolServer } from "../toolbox/mcp.ts";
 import type { Tools } from "../toolbox/toolbox.ts";
 import { MOST_RESULT_CHARACTERS } from "./options.ts";
 
-const WRITE_DEADLINE_MS = 2000;
-const TAIL_BYTES = 1 << 20;
-
-/** Claude writes a call down first only if it is not read-only. One that a crash lost would be made again. */
-async function untilWritten(file: string, callId: string): Promise<void> {
-  const signal = AbortSignal.timeout(WRITE_DEADLINE_MS);
-  const watcher = watch(file);
-  const tail = () => text(createReadStream(file, { start: Math.max(0, statSync(file).size - TAIL_BYTES) }));
-  try {
-    for (let changed: Promise<unknown> | undefined; !signal.aborted; await changed) {
-      changed = once(watcher, "change", { signal }).catch(() => {});
-      if ((await tail()).includes(callId)) return;
-    }
-  } finally {
-    watcher.close();
-  }
-}
-
-function serverOf(tools: Tools, transcriptFile: string) {
-  const synced: Tools = {
+function serverOf(tools: Tools) {
+  const unsignalled: Tools = {
     list: () => tools.list(),
     // Only the turn ends a call. MCP's signal would also end one that Claude's death should leave to the next process.
-    async call(call) {
-      if (call.name === SUBAGENT_TOOL) await untilWritten(transcriptFile, call.id);
-      syncTranscript(transcriptFile);
-      return tools.call(call);
-    },
+    call: (call) => tools.call(call),
   };
   return toolServer(
-    synced,
+    unsignalled,
     (meta) => meta["claudecode/toolUseId"],
     ({ name }) => ({
       _meta: { "anthropic/maxResultSizeChars": MOST_RESULT_CHARACTERS },
@@ -54,7 +28,6 @@ function serverOf(tools: Tools, transcriptFile: string) {
 /** The messages that came before a hook's call may still be in the SDK's queue, so each first lets them through. */
 export function callbacksOf(
   { host, tools }: Pick<HostedLane, "host" | "tools">,
-  transcriptFile: string,
   countUnstreamed: () => Promise<void>,
 ): Options {
   const timeout = Math.floor(LONGEST_TIMER_MS / 1000);
@@ -73,7 +46,7 @@ export function callbacksOf(
     return {};
   }
   return {
-    mcpServers: { [SERVER_NAME]: { type: "sdk", name: SERVER_NAME, instance: serverOf(tools, transcriptFile) } },
+    mcpServers: { [SERVER_NAME]: { type: "sdk", name: SERVER_NAME, instance: serverOf(tools) } },
     hooks: {
       PostToolBatch: [{ hooks: [roundEnded], timeout }],
       PreCompact: [{ hooks: [beforeCompacting], timeout }],

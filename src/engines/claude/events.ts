@@ -2,7 +2,7 @@ import type { SDKAPIRetryMessage, SDKMessage, SDKResultMessage } from "@anthropi
 import { type ModelFault, statusMayPass } from "../../policy/outage.ts";
 import type { Ending, Entry, Host } from "../hosted/agent.ts";
 import { Responses, resultsIn } from "./transcript.ts";
-import type { Tally } from "./usage.ts";
+import { pieceIn, type Tally } from "./usage.ts";
 
 /** Claude tries again after a refusal too, which helps once if its token has just expired. */
 const RETRIES_AFTER_REFUSAL = 1;
@@ -38,8 +38,8 @@ export class Events {
     if (message.type === "stream_event") {
       const { event } = message;
       host.alive();
-      if (event.type === "content_block_delta" && event.delta.type === "text_delta")
-        this.#to.streamed(event.delta.text);
+      const [kind, piece] = pieceIn(event) ?? [];
+      if (kind && piece && host.streamed(kind, piece) && kind === "text") this.#to.streamed(piece);
       if (event.type === "message_delta") this.#responses.continues = event.delta.stop_reason === "max_tokens";
       const usage = tally.follow(event);
       if (!usage) return;

@@ -5,7 +5,6 @@ import { cachedBundle } from "../../system/build.ts";
 import type { Engine } from "../engine.ts";
 import { hasJournal, Journal, journalPath } from "../hosted/journal.ts";
 import { hostedSettings, piOnlyNotices } from "../hosted/settings.ts";
-import { finite } from "../toolbox/settings.ts";
 import { findInstall, mayHaveAccess, NOT_INSTALLED, notLoggedIn, tooOld, untested } from "./install.ts";
 import { type ClaudeSettings, ENGINE, sessionIdOf, transcriptFile } from "./settings.ts";
 
@@ -22,7 +21,6 @@ export const claudeEngine: Engine<ClaudeSettings> = {
       ...hostedSettings(context),
       endpoint: endpointOf(worker),
       thinking: worker.thinking,
-      maxTokens: finite(worker.maxTokens),
       needsPrice: hasCostCap(worker.budgets),
     };
   },

@@ -13,7 +13,6 @@ export const PROJECT = "lane";
 export interface ClaudeSettings extends HostedSettings {
   endpoint: Endpoint;
   thinking: ThinkingLevel | undefined;
-  maxTokens: number;
   /** A cost cap applies, so the model must have a price. */
   needsPrice: boolean;
 }

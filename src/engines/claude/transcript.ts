@@ -103,3 +103,25 @@ function promptIn(row: Row): Entry | undefined {
   const steer = row.type === "attachment" && row.attachment.type === "queued_command" ? row.attachment : undefined;
   return steer?.source_uuid ? { type: "prompt", id: steer.source_uuid, text: textOf(steer.prompt) } : undefined;
 }
+
+/** The prompts and calls that a row holds. */
+export function idsIn(row: Row): (string | undefined)[] {
+  if (row.type === "assistant") return row.message.content.map((block) => ("id" in block ? block.id : undefined));
+  if (row.type === "call-started") return [row.toolUseId];
+  return [row.type === "attachment" ? row.attachment.source_uuid : row.uuid];
+}
+
+/** Claude follows each row to its parent, so it would forget all before a gap. Gives the number of gaps closed. */
+export function closeGaps(rows: Row[]): number {
+  const known = new Set(rows.map(({ uuid }) => uuid));
+  const lost = new Set<string>();
+  let previous: string | null = null;
+  for (const row of rows) {
+    if (row.parentUuid && !known.has(row.parentUuid)) {
+      lost.add(row.parentUuid);
+      row.parentUuid = previous;
+    }
+    if (row.uuid && row.parentUuid !== undefined) previous = row.uuid;
+  }
+  return lost.size;
+}

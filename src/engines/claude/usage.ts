@@ -1,6 +1,7 @@
 import type { ModelUsage, SDKPartialAssistantMessage } from "@anthropic-ai/claude-agent-sdk";
 import { ANTHROPIC_MODELS } from "@earendil-works/pi-ai/providers/anthropic.models";
 import type { Endpoint } from "../../manifest/types.ts";
+import { type Streamed, tokensIn } from "../../policy/overrun.ts";
 import { TOKENS_PER_PRICE, type Usage } from "../meter.ts";
 
 /** Each kind of token, by its name in a price, in Claude's totals and in a response. */
@@ -28,11 +29,21 @@ export const nameOf = ({ provider, id }: Endpoint): string => `${provider}/${id}
 export const priceOf = ({ id, cost }: Endpoint): Tokens | undefined =>
   cost ?? Object.values(ANTHROPIC_MODELS).find((model) => model.id === id)?.cost;
 
+/** What an event adds to the response. */
+export function pieceIn(event: SDKPartialAssistantMessage["event"]): [Streamed, string] | undefined {
+  const delta = event.type === "content_block_delta" ? event.delta : undefined;
+  if (delta?.type === "text_delta") return ["text", delta.text];
+  if (delta?.type === "thinking_delta") return ["thinking", delta.thinking];
+  return delta?.type === "input_json_delta" ? ["call", delta.partial_json] : undefined;
+}
+
 /** Counts each response as it ends, and on `settle` those that were not streamed to us, such as a summary. */
 export class Tally {
   readonly #endpoint: Endpoint;
   #counted: Tokens;
   #response: Tokens | undefined;
+  /** Of the response, since its usage was last told. */
+  #characters = 0;
 
   /** `before` is what Claude's totals start from. */
   constructor(endpoint: Endpoint, before: Totals) {
@@ -45,6 +56,9 @@ export class Tally {
     const ended = event.type === "message_stop" || event.type === "message_start" ? this.#end() : undefined;
     const usage = event.type === "message_start" ? event.message.usage : event.type === "message_delta" && event.usage;
     if (usage) this.#response = tokensBy(([kind, , name]) => usage[name] || (this.#response?.[kind] ?? 0));
+    // The count of the output comes only at the end, which a stream that is cut never reaches.
+    this.#characters = usage ? 0 : this.#characters + (pieceIn(event)?.[1].length ?? 0);
+    if (this.#response) this.#response.output = Math.max(this.#response.output, tokensIn(this.#characters));
     return ended;
   }
 

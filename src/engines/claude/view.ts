@@ -7,6 +7,7 @@ import { REFLECT } from "../prompts.ts";
 
 const RESULT_LINES = 4;
 const PROMPT_CHARACTERS = 4000;
+const REPLY_CHARACTERS = 50_000;
 const LINE_CHARACTERS = 400;
 
 export const style =
@@ -32,7 +33,9 @@ const MARKDOWN: MarkdownTheme = {
   underline: style("underline"),
 };
 
-export const markdown = (text: string): Markdown => new Markdown(printable(text), 1, 0, MARKDOWN);
+/** Of a huge text only the end is drawn, or the lane would freeze. */
+export const markdown = (text: string): Markdown =>
+  new Markdown(printable(text.length > REPLY_CHARACTERS ? `…${text.slice(-REPLY_CHARACTERS)}` : text), 1, 0, MARKDOWN);
 
 /** Lines that are cut at the pane's edge. */
 export const clipped = (lines: () => string[]): Component => ({

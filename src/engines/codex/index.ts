@@ -5,7 +5,6 @@ import type { Engine, Prospect } from "../engine.ts";
 import { hasJournal } from "../hosted/journal.ts";
 import { hostedSettings, piOnlyNotices } from "../hosted/settings.ts";
 import { tmuxEnvironment } from "../own-tmux.ts";
-import { finite } from "../toolbox/settings.ts";
 import { type Access, accessOf } from "./access.ts";
 import { findCodex, INSTALL } from "./install.ts";
 import { type CodexSettings, ENGINE } from "./settings.ts";
@@ -20,10 +19,10 @@ export const codexEngine: Engine<CodexSettings> = {
   }),
 
   settings(context) {
-    const { id, thinking, maxTokens, budgets } = context.worker;
+    const { id, thinking, budgets } = context.worker;
     // A lane with no access is unfit, and never gets these.
     const access = accessIn(context) as Access;
-    const own = { id, access, thinking, maxTokens: finite(maxTokens), needsPrices: hasCostCap(budgets) };
+    const own = { id, access, thinking, needsPrices: hasCostCap(budgets) };
     return { ...hostedSettings(context), ...own };
   },
 

@@ -6,7 +6,7 @@ import type { Access } from "./access.ts";
 export const ENGINE = "codex";
 
 /** What a Codex lane is started with. */
-export interface CodexSettings extends HostedSettings, Pick<Worker, "id" | "thinking" | "maxTokens"> {
+export interface CodexSettings extends HostedSettings, Pick<Worker, "id" | "thinking"> {
   access: Access;
   /** A cost cap applies, so the model must have a price. */
   needsPrices: boolean;

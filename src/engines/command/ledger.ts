@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { replaceFile } from "../../system/replace-file.ts";
 import { PRIVATE } from "../../system/state-files.ts";
 
-type Stage = "begun" | "submitted";
+export type Stage = "begun" | "submitted";
 
 /** How far each open delivery has got. A pane has no transcript, so this is what keeps a message from a second paste. */
 export class Ledger {

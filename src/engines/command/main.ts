@@ -1,4 +1,5 @@
 // The process in the pane of a `command` lane. The program gets the terminal, and this stays behind it to speak for it.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
@@ -7,6 +8,7 @@ import { Code, errnoOf, messageOf } from "../../system/failure.ts";
 import { idleActivity } from "../activity.ts";
 import { Link } from "../link.ts";
 import { takeTmux } from "../own-tmux.ts";
+import { Storage } from "../storage.ts";
 import type { CommandSettings } from "./settings.ts";
 import { Typist } from "./typist.ts";
 
@@ -42,7 +44,9 @@ async function main(): Promise<void> {
   const link = new Link<CommandSettings>();
   link.handlers = { ping: () => null, maySleep: () => false };
   const { settings, transcript } = await link.hello();
-  const typist = new Typist(link, tmux, settings);
+  const activity = idleActivity();
+  const show = (cannotStore: string | null) => link.showActivity(Object.assign(activity, { cannotStore }));
+  const typist = new Typist(link, tmux, settings, new Storage(settings.folder, { show, impatient: false }));
   try {
     await launch(settings.command);
   } catch (error) {
@@ -50,7 +54,7 @@ async function main(): Promise<void> {
     process.exit(Code.badInput);
   }
   await pause(STARTED_MS);
-  const ready = () => void link.request("lane.ready", { transcript, activity: idleActivity() });
+  const ready = () => void link.request("lane.ready", { transcript, activity });
   link.handlers.reconnected = ready;
   link.handlers.assign = ({ deliveries }) => typist.assign(deliveries);
   ready();

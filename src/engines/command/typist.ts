@@ -3,7 +3,8 @@ import type { Delivery, Outcome } from "../../protocol/lane-methods.ts";
 import { messageOf } from "../../system/failure.ts";
 import type { TmuxServer } from "../../tmux/server.ts";
 import type { Link } from "../link.ts";
-import { Ledger } from "./ledger.ts";
+import type { Storage } from "../storage.ts";
+import { Ledger, type Stage } from "./ledger.ts";
 import type { CommandSettings } from "./settings.ts";
 import { pasteOf, Terminal } from "./terminal.ts";
 
@@ -18,11 +19,13 @@ export class Typist {
   readonly #tmux: TmuxServer;
   readonly #id: string;
   readonly #ledger: Ledger;
+  readonly #storage: Storage;
   readonly #terminal = new Terminal();
   #open: string[] = [];
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(link: Link<unknown>, tmux: TmuxServer, { id, folder }: CommandSettings) {
+  constructor(link: Link<unknown>, tmux: TmuxServer, { id, folder }: CommandSettings, storage: Storage) {
+    this.#storage = storage;
     this.#link = link;
     this.#tmux = tmux;
     this.#id = id;
@@ -53,13 +56,20 @@ export class Typist {
     if (!wanted()) return undefined;
     if (problem) return failed(`Not pasted. ${problem}`);
 
-    this.#ledger.record(id, "begun", this.#open);
+    await this.#record(id, "begun");
+    if (!wanted()) return undefined;
     await this.#tmux.paste(this.#id, text);
     await pause(enterPauseMs(text));
     // Even if it was cancelled meanwhile: text that is left unsent would mix with the next message.
     await this.#tmux.pressEnter(this.#id);
-    this.#ledger.record(id, "submitted", this.#open);
+    await this.#record(id, "submitted");
     return this.#submitted();
+  }
+
+  /** Waits for the disk if it must. */
+  async #record(delivery: string, stage: Stage): Promise<void> {
+    this.#storage.write(() => this.#ledger.record(delivery, stage, this.#open));
+    await this.#storage.written();
   }
 
   #submitted(): Outcome {

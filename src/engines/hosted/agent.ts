@@ -1,6 +1,9 @@
 // Between the lane driver and an agent that runs as a program of its own, such as Claude or Codex.
+
 import type { ModelFault } from "../../policy/outage.ts";
-import type { Usage } from "../meter.ts";
+import type { Streamed } from "../../policy/overrun.ts";
+import type { Billing, Usage } from "../meter.ts";
+import type { Written } from "./written.ts";
 
 export type { Usage };
 
@@ -40,10 +43,16 @@ export interface Opened {
   id: string;
   /** All that its transcript holds, what was compacted too. */
   entries: Entry[];
+  /** The torn lines that stay in its transcript. */
+  torn?: number;
 }
 
 /** What an engine implements. The driver calls one of `open`, `start` and `withdraw` at a time, and never during a turn. */
 export interface Agent {
+  /** What has reached its transcript in this process, by the ids of prompts and calls. */
+  readonly written: Pick<Written, "has"> | undefined;
+  /** Of the model that it calls. */
+  readonly billing: Billing;
   /**
    * Leaves the current conversation, if any, and resumes or begins another. If the transcript of `id` is gone, it
    * begins anew. A `Failure` stops the lane for good.
@@ -75,6 +84,8 @@ export interface Host {
   entered(entry: Entry): void;
   /** The model is still sending. A turn with no sign of life for `stallTimeout` is interrupted and tried again. */
   alive(): void;
+  /** A piece of a response. False if that has run too long, and is being interrupted. */
+  streamed(kind: Streamed, piece: string): boolean;
   /** Once for each model response, compaction's too, and before that response's `roundEnded` or `ended`. */
   used(usage: Usage): void;
   /** The size of the context, as of the latest response. Null while unknown. */

@@ -4,8 +4,12 @@ import type { Agent, Ending } from "./agent.ts";
 /** An agent that ignores an interruption would hold the lane for ever. */
 const INTERRUPT_DEADLINE_MS = 10_000;
 
-/** `limit` is for too many rounds of tools, `retry` for a wait that a person has cut short. */
-export type Stop = Ending | { type: "stalled" | "limit" | "retry" | "stuck" };
+/**
+ * `limit` is for too many rounds of tools, `retry` for a wait that was cut short or a response that outran the budget,
+ * `unwritten` for a call that is missing from the transcript, and `tooLong` for a response that outran maxTokens.
+ */
+export type Stop =
+  Ending | { type: "stalled" | "limit" | "retry" | "stuck" | "unwritten" } | { type: "tooLong"; text: string };
 
 /** One turn of the agent's own, from a prompt until it stops by itself or is stopped. */
 export class Exchange {
@@ -59,6 +63,7 @@ export class Exchange {
   ended(ending: Ending): void {
     clearTimeout(this.#timer);
     this.#over.abort();
-    this.#stopped.resolve(ending.type === "answered" ? ending : (this.#reason ?? ending));
+    const stands = ending.type === "answered" && this.#reason?.type !== "tooLong";
+    this.#stopped.resolve(stands ? ending : (this.#reason ?? ending));
   }
 }

@@ -55,8 +55,14 @@ export class History {
   }
 
   outcomeOf({ prompts, reply, toolsUsed }: Request): Outcome | undefined {
-    const answered = reply && { reply: reply.text, cutOffBy: reply.cutOffBy, cached: false, toolsUsed: [...toolsUsed] };
-    return this.#journal.endings.get(prompts[0]) ?? (answered && { state: "done", ...answered });
+    // Saying nothing is no answer.
+    const answered = reply?.text.trim() && {
+      reply: reply.text,
+      cutOffBy: reply.cutOffBy,
+      cached: false,
+      toolsUsed: [...toolsUsed],
+    };
+    return this.#journal.endings.get(prompts[0]) ?? (answered ? { state: "done", ...answered } : undefined);
   }
 
   /** Gives whether a person should see the entry. */

@@ -11,18 +11,23 @@ interface Rest extends Pick<Host, "instructions" | "switched" | "died"> {
 }
 
 export function hostOf(lane: Surroundings, turns: Turns, { display, ...rest }: Rest): Host {
-  const { conversation, memory, meter, show } = lane;
+  const { agent, conversation, memory, meter, show } = lane;
   return {
     ...rest,
     started: () => turns.adopt(),
     entered(entry) {
       const passing = conversation().pass;
+      turns.current?.entering(entry);
       if (conversation().add(entry)) display(entry);
       if (passing && entry.type === "reply") memory.note("done");
       if (entry.type === "compaction") memory.newCycle();
     },
     alive: () => turns.current?.alive(),
-    used: (usage) => meter.record(usage),
+    streamed: (kind, piece) => turns.current?.streamed(kind, piece) ?? true,
+    used(usage) {
+      meter.record(usage, agent().billing);
+      turns.current?.responseEnded();
+    },
     measured({ model, tokens, window }) {
       memory.measured(tokens, window);
       const contextPercent = tokens !== null && window ? Math.round((100 * tokens) / window) : null;
@@ -34,7 +39,9 @@ export function hostOf(lane: Surroundings, turns: Turns, { display, ...rest }: R
     },
     async permit() {
       const turn = turns.current;
-      return turn?.exchange ? turn.exchange.hold(turn.permit()) : (await meter.permit(undefined)) === undefined;
+      return turn?.exchange
+        ? turn.exchange.hold(turn.permit())
+        : (await meter.permit(agent().billing, undefined)) === undefined;
     },
     retrying: (fault) => turns.current?.retrying(fault),
     mayCompact: () => memory.mayCompact(),
@@ -54,7 +61,8 @@ export function toolsOf({ settings, show }: Surroundings, turns: Turns, toolbox:
       const turn = turns.current;
       const exchange = turn?.exchange;
       if (!exchange || exchange.signal.aborted) return textResult("The turn was interrupted.", true);
-      if (turn.outOfRounds) return textResult(LAST_ROUND, true);
+      if (turn.limit) return textResult(LAST_ROUND[turn.limit], true);
+      if (!(await exchange.hold(turn.mayRun(call, exchange)))) return textResult("The turn was interrupted.", true);
       show({ doing: `running ${call.name}` });
       const stopped = AbortSignal.any([exchange.signal, ...(signal ? [signal] : [])]);
       const result = await exchange.hold(toolbox.call(call, stopped));

@@ -1,8 +1,11 @@
 // What the agent's own transcript can't say about a conversation: why each prompt was sent, and how turns ended.
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import type { Outcome } from "../../protocol/lane-methods.ts";
 import { SESSIONS } from "../../system/state-files.ts";
+import { readJsonLines } from "../json-lines.ts";
+import type { Storage } from "../storage.ts";
 
 /** These names are stored, so they never change. All but a request and a steer are hidden from the person. */
 export type Purpose = { kind: "request" | "steer"; delivery?: string } | { kind: "resume" | "pass" | "note" };
@@ -11,7 +14,9 @@ type Line =
   | { type: "opened"; id: string }
   | { type: "prompt"; id: string; purpose: Purpose }
   /** `names` are the ids of the turn's prompts and deliveries. */
-  | { type: "ended"; names: string[]; outcome: Outcome };
+  | { type: "ended"; names: string[]; outcome: Outcome }
+  /** So many torn lines have been told of, in this journal and in a transcript that can't be rewritten. */
+  | { type: "torn"; lines: number };
 
 const suffixOf = (engine: string): string => `.${engine}.journal`;
 
@@ -29,21 +34,6 @@ export function transcriptKnownAs(laneFolder: string, id: string, engine: string
     .find((transcript) => new Journal(journalPath(laneFolder, transcript, engine)).id === id);
 }
 
-/** The values in a file of JSON lines, less any that a crash has torn. A missing file has none. */
-export function readJsonLines<Value>(path: string): Value[] {
-  const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
-  const values: Value[] = [];
-  // The whole file may be longer than a string can be.
-  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
-    end = bytes.indexOf("\n", start);
-    if (end < 0) end = bytes.length;
-    try {
-      if (end > start) values.push(JSON.parse(bytes.toString("utf8", start, end)));
-    } catch {}
-  }
-  return values;
-}
-
 export class Journal {
   readonly path: string;
   /** The agent's name for the conversation. */
@@ -51,23 +41,28 @@ export class Journal {
   readonly purposes = new Map<string, Purpose>();
   /** By the id of a prompt or a delivery. */
   readonly endings = new Map<string, Outcome>();
+  /** Its own torn lines. */
+  readonly torn: number;
+  tornAndTold = 0;
 
   constructor(path: string) {
     this.path = path;
-    for (const line of readJsonLines<Line>(path)) this.#apply(line);
+    const { rows, torn } = readJsonLines<Line>(path);
+    this.torn = torn;
+    for (const line of rows) this.#apply(line);
   }
 
-  /** It is on disk before anything is done on the strength of it. */
-  write(line: Line): void {
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+  /** Nothing may be done on the strength of it until `storage` has written it. */
+  write(line: Line, storage: Storage): void {
     // The newline comes first, so that a torn line spoils no other.
-    appendFileSync(this.path, `\n${JSON.stringify(line)}`, { mode: 0o600, flush: true });
+    storage.append(this.path, `\n${JSON.stringify(line)}`, { flush: true });
     this.#apply(line);
   }
 
   #apply(line: Line): void {
     if (line.type === "opened") this.id = line.id;
     else if (line.type === "prompt") this.purposes.set(line.id, line.purpose);
+    else if (line.type === "torn") this.tornAndTold = line.lines;
     else for (const name of line.names) this.endings.set(name, line.outcome);
   }
 }

@@ -2,11 +2,13 @@ import { EventEmitter } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Activity, Briefing, LaneHello, LaneParams } from "../../protocol/lane-methods.ts";
 import type { EnginePaths } from "../../sandbox/rules.ts";
-import { messageOf } from "../../system/failure.ts";
+import { Failure, messageOf } from "../../system/failure.ts";
 import { idleActivity } from "../activity.ts";
 import { newTranscript } from "../engine.ts";
+import { lossText } from "../json-lines.ts";
 import type { Link } from "../link.ts";
-import { Meter } from "../meter.ts";
+import { Meter, uncountedAmong } from "../meter.ts";
+import { Storage } from "../storage.ts";
 import { Toolbox, type Tools } from "../toolbox/toolbox.ts";
 import { Waiting } from "../waiting.ts";
 import type { Agent, Entry, Host } from "./agent.ts";
@@ -22,6 +24,8 @@ import { Turns } from "./turns.ts";
 
 /** The way out is not held up for longer than this by an agent or a supervisor that does not answer. */
 const LEAVING_DEADLINE_MS = 5000;
+/** An agent that can't make its files as it starts would only crash. Codex's take 3 MB. */
+const OPENING_BYTES = 4 * 1024 * 1024;
 
 export interface HostedEngine<Settings extends HostedSettings> extends EnginePaths {
   /** Names its journals, so it never changes. */
@@ -50,6 +54,7 @@ export class HostedLane<Settings extends HostedSettings = HostedSettings> extend
   readonly tools: Tools;
   readonly toolbox: Toolbox;
   readonly turns: Turns;
+  readonly storage: Storage;
   /** Changed in place, so a request that waits in the outbox carries the latest. */
   readonly activity = idleActivity();
   /** By a turn's id, the name by which the supervisor finds its chain, if that is another. */
@@ -73,10 +78,13 @@ export class HostedLane<Settings extends HostedSettings = HostedSettings> extend
     const show = (change: Partial<Activity>) => this.#show(change);
     const crash = (cause: unknown) => void this.#crash(messageOf(cause));
     const [waiting, impatient] = [new Waiting(), link.chat?.once ?? false];
-    const meter = new Meter(link, { capped: () => this.briefing.capped, show, impatient }, waiting);
+    const meter = new Meter(link, { caps: () => this.briefing, show, impatient }, waiting);
+    const storage = new Storage(settings.folder, { show: (cannotStore) => show({ cannotStore }), impatient });
+    this.storage = storage;
     this.#memory = new MemoryPass(settings, link, conversation);
     const lane: Surroundings = {
-      ...{ settings, conversation, meter, waiting, show, impatient },
+      ...{ settings, conversation, meter, storage, waiting, show, impatient },
+      note: (detail) => void link.note("model", detail),
       ...{ agent: () => this.#agent, memory: this.#memory, activity: this.activity },
     };
     this.toolbox = new Toolbox(settings, link, hello.tools, engine, {
@@ -92,7 +100,12 @@ export class HostedLane<Settings extends HostedSettings = HostedSettings> extend
       crash,
       rested: () => this.emit("idle"),
       open: (transcript, id) => this.#enter(transcript, id),
-      ended: (report) => this.emit("ended", report, link.request("lane.turnEnded", report)),
+      ended: (report) =>
+        this.emit(
+          "ended",
+          report,
+          storage.after(() => link.endTurn(report)),
+        ),
     });
     const instructions = instructionsReader(this.toolbox, settings);
     this.tools = toolsOf(lane, this.turns, this.toolbox);
@@ -123,6 +136,7 @@ export class HostedLane<Settings extends HostedSettings = HostedSettings> extend
   }
 
   async open(transcript: string): Promise<void> {
+    await this.#untilRoom();
     await this.toolbox.open();
     this.#agent = await this.#engine.create(this);
     await this.#enter(transcript);
@@ -143,16 +157,26 @@ export class HostedLane<Settings extends HostedSettings = HostedSettings> extend
   }
 
   async #enter(transcript: string, id?: string): Promise<void> {
+    const before = this.conversation?.transcript;
     this.#ready = false;
+    if (before) await this.#untilRoom();
     const journal = new Journal(journalPath(this.settings.folder, transcript, this.#engine.engine));
     this.#memory.newCycle();
     const opened = await this.#agent.open({ transcript, id: id ?? journal.id });
-    this.conversation = new Conversation(transcript, journal);
+    this.conversation = new Conversation(transcript, journal, this.storage);
     this.emit("opened", this.conversation.load(opened));
+    const lost = this.conversation.newlyLost(opened);
+    if (lost > 0) void this.link.note("conversation", lossText(transcript, lost));
+    this.activity.uncounted = uncountedAmong([this.#agent.billing]);
     this.#ready = true;
     this.#announce();
     // No supervisor assigns to the main agent.
-    if (this.link.chat) this.turns.assign({ transcript, deliveries: [] });
+    if (this.link.chat && transcript !== before) this.turns.assign({ transcript, deliveries: [] });
+  }
+
+  async #untilRoom(): Promise<void> {
+    const problem = await this.storage.room(OPENING_BYTES);
+    if (problem) throw new Failure(problem);
   }
 
   #announce(): void {

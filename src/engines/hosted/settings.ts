@@ -3,7 +3,14 @@ import type { LaneContext } from "../engine.ts";
 import { finite, type ToolboxSettings, toolboxSettings } from "../toolbox/settings.ts";
 
 type Taken =
-  "context" | "enableSelfCorrection" | "systemPromptFile" | "maxToolIterations" | "outageTimeout" | "stallTimeout";
+  | "context"
+  | "enableSelfCorrection"
+  | "systemPromptFile"
+  | "maxTokens"
+  | "maxToolIterations"
+  | "maxRepeatedCalls"
+  | "outageTimeout"
+  | "stallTimeout";
 
 /** What the driver and its toolbox go by. */
 export interface HostedSettings extends ToolboxSettings, Pick<Worker, Taken> {}
@@ -15,7 +22,9 @@ export function hostedSettings(context: LaneContext): HostedSettings {
     context: worker.context,
     enableSelfCorrection: worker.enableSelfCorrection,
     systemPromptFile: worker.systemPromptFile,
+    maxTokens: finite(worker.maxTokens),
     maxToolIterations: finite(worker.maxToolIterations),
+    maxRepeatedCalls: finite(worker.maxRepeatedCalls),
     outageTimeout: finite(worker.outageTimeout),
     stallTimeout: finite(worker.stallTimeout),
   };

@@ -34,6 +34,8 @@ export class Turns {
   /** The delivery that the current turn began with. */
   #serving: string | undefined;
   #working = false;
+  /** Turns in a row that were missing from the transcript. */
+  #rereads = 0;
   #nextConversation: Parameters<TurnsHost["open"]> | undefined;
 
   constructor(host: TurnsHost) {
@@ -142,7 +144,9 @@ export class Turns {
   /** `opening` gives the first prompt, or nothing if there is none to send after all. */
   async #run(id: string, resumed?: Request, opening?: () => Promise<Draft | undefined>, typed = false): Promise<void> {
     const offered = new Set<string>([id]);
-    const turn: Turn = new Turn(id, this.#host, resumed, () => this.#nextSteer(offered));
+    // A later version of the agent may write in a form that we don't know, and must not be asked again for ever.
+    const written = () => (this.#rereads < MOST_RESUMES ? this.#host.agent().written : undefined);
+    const turn: Turn = new Turn(id, { ...this.#host, written }, resumed, () => this.#nextSteer(offered));
     this.current = turn;
     this.#serving = this.#due().find((delivery) => delivery.id === id)?.id;
     this.#host.show({ busy: true });
@@ -157,6 +161,8 @@ export class Turns {
     if (outcome && !cutOff && (turn.request || this.#serving || typed))
       this.#finish(id, turn.request, outcome, this.#serving);
     this.current = this.#serving = undefined;
+    this.#rereads = turn.unwritten ? this.#rereads + 1 : 0;
+    if (turn.unwritten) this.#nextConversation ??= [this.#host.conversation().transcript];
     if (turn.stuck) this.#host.crash("The agent did not stop when it was interrupted.");
   }
 

@@ -16,7 +16,14 @@ export const AS_THEY_ARE = [
 ] as const;
 
 /** These go through `finite`. */
-export const LIMITS = ["maxTokens", "maxToolIterations", "fallbackCooldown", "outageTimeout", "stallTimeout"] as const;
+export const LIMITS = [
+  "maxTokens",
+  "maxToolIterations",
+  "maxRepeatedCalls",
+  "fallbackCooldown",
+  "outageTimeout",
+  "stallTimeout",
+] as const;
 
 /** What a Pi lane is started with. */
 export interface PiSettings

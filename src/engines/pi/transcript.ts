@@ -20,6 +20,8 @@ export const Entry = {
   passEnded: "orchestrator-pass-ended",
   /** A hidden prompt to go on with the task that a pass cut into. */
   afterPass: "orchestrator-after-pass",
+  /** Stands in for an entry that was torn or never written. The model never sees it. */
+  lost: "orchestrator-lost",
 } as const;
 
 export interface EntryDetails {

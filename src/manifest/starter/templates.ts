@@ -1,3 +1,4 @@
+import { agentSettings } from "../agent-settings.ts";
 import { fleetSettings, SCHEMA_FILE, type workerSettings } from "../settings.ts";
 import type { Given } from "../shapes.ts";
 
@@ -70,6 +71,8 @@ export const manifestText = (workers: StarterWorker[], model: string): string =>
     // For every worker. A worker may set its own.
     "defaults": {
       // "thinking": "high",
+      // The fleet pauses once it has paid this many dollars by key in a day. 0 is no limit.
+      // "maxDailyCost": ${agentSettings.maxDailyCost.default},
       // A model is provider/model, or an alias from modelList. demo/echo needs no key.
       "model": ${JSON.stringify(model)}
     }

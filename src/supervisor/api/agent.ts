@@ -1,7 +1,7 @@
 // What any agent may ask, whether it is a lane or `chat`: tools, budgets and the response cache.
 
 import type { Worker } from "../../manifest/types.ts";
-import { spentBudget } from "../../policy/budget.ts";
+import { budgetLeft, spentBudget } from "../../policy/budget.ts";
 import { ruleOn } from "../../policy/tools.ts";
 import type { LaneMethod, LaneParams } from "../../protocol/lane-methods.ts";
 import { StorageFailure } from "../../store/database.ts";
@@ -77,7 +77,8 @@ export function agentMethods(supervisor: Supervisor, id: string, worker: () => W
       }),
     "lane.permit"({ paidByKey }) {
       const budgets = worker()?.budgets;
-      return budgets && spentBudget(budgets, usage.spentToday(payer), paidByKey);
+      const spent = usage.spentToday(payer);
+      return budgets && (spentBudget(budgets, spent, paidByKey) ?? budgetLeft(budgets, spent, paidByKey));
     },
     "lane.cached": ({ key }) => responses.get(id, key, worker()?.cacheTtl ?? 0),
     "lane.cache": ({ key, response }) => db.attempt(() => responses.put(id, key, response)),

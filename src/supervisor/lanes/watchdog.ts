@@ -43,7 +43,9 @@ export class Watchdog {
     this.#watches.set(id, watch);
     const link = this.#fleet.links.get(id);
     if (phase === "starting") {
-      watch.silent = link?.activity?.dialog ? 0 : watch.silent + 1;
+      // One that waits for an answer or for the disk would do no better for a restart.
+      const waits = link?.activity?.dialog || link?.activity?.cannotStore || this.#fleet.store.db.trouble;
+      watch.silent = waits ? 0 : watch.silent + 1;
       if (watch.silent > TICKS_TO_START) void this.#condemn(id, watch, `did not start within ${TICKS_TO_START} s`);
       return;
     }

@@ -3,12 +3,15 @@ import { Failure, messageOf } from "../../../system/failure.ts";
 import type { TmuxServer } from "../../../tmux/server.ts";
 import type { Agent, Opened, Opening, Prompt } from "../../hosted/agent.ts";
 import type { HostedLane } from "../../hosted/lane.ts";
+import { Written } from "../../hosted/written.ts";
+import type { Billing } from "../../meter.ts";
 import type { CodexSettings } from "../settings.ts";
 import { AppServer } from "./app-server.ts";
+import { idsIn, type RolloutRow } from "./entries.ts";
 import { Gateway } from "./gateway.ts";
 import { type Home, prepareHome } from "./home.ts";
 import { serveLoopback } from "./loopback.ts";
-import type { Notification, Turn } from "./protocol.ts";
+import type { Notification, Thread, Turn } from "./protocol.ts";
 import { Relay } from "./relay.ts";
 import { Screen } from "./screen.ts";
 import { openThread, revertTo } from "./threads.ts";
@@ -28,6 +31,7 @@ const inputOf = ({ id, text, images }: Prompt) => ({
 
 /** Codex, as the driver sees it. */
 export class CodexAgent implements Agent {
+  written: Written<RolloutRow> | undefined;
   readonly #lane: HostedLane<CodexSettings>;
   readonly #gateway: Gateway;
   readonly #changes = new EventEmitter().setMaxListeners(0);
@@ -79,6 +83,10 @@ export class CodexAgent implements Agent {
     });
   }
 
+  get billing(): Billing {
+    return this.#gateway.billing;
+  }
+
   async open({ id }: Opening): Promise<Opened> {
     const { settings, briefing, activity } = this.#lane;
     const left = this.#thread;
@@ -90,6 +98,7 @@ export class CodexAgent implements Agent {
     const objection = this.#gateway.objectionTo(thread.model);
     if (objection) throw new Failure(objection);
     this.#known.add(thread.id);
+    this.#followRollout(thread);
     this.#gateway.measured({ model: thread.model, tokens: null });
     await this.#screen?.show(thread.id);
     this.#lane.once("opened", () => {
@@ -123,7 +132,9 @@ export class CodexAgent implements Agent {
   }
 
   async withdraw(prompt: string): Promise<void> {
-    if (this.#thread) await revertTo(this.#server, this.#thread, prompt);
+    if (!this.#thread) return;
+    await revertTo(this.#server, this.#thread, prompt);
+    this.#followRollout((await this.#server.request("thread/read", { threadId: this.#thread })).thread);
   }
 
   async hasDraft(): Promise<boolean> {
@@ -134,6 +145,10 @@ export class CodexAgent implements Agent {
     // Without its server, the screen would clear itself of a draft.
     await this.#screen?.close();
     await this.#server.close();
+  }
+
+  #followRollout({ path }: Pick<Thread, "path">): void {
+    this.written = path ? new Written(path, idsIn) : undefined;
   }
 
   #retitle(): void {

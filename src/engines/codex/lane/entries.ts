@@ -1,5 +1,4 @@
 // Codex's items, as the driver's entries.
-import { readFileSync } from "node:fs";
 import type { Entry } from "../../hosted/agent.ts";
 import type { Item, Turn } from "./protocol.ts";
 import { NAMESPACE } from "./responses.ts";
@@ -66,19 +65,33 @@ export function entriesOf(turns: Turn[]): Entry[] {
   return entries;
 }
 
+/** What we read of a line of the rollout, which is the file that holds a thread. */
+export interface RolloutRow {
+  payload?: {
+    type?: string;
+    turn_id?: string;
+    namespace?: string;
+    call_id?: string;
+    name?: string;
+    arguments?: string;
+    item?: { client_id?: string };
+  };
+}
+
+/** The prompts and calls that a row holds. */
+export const idsIn = ({ payload }: RolloutRow): (string | undefined)[] => [payload?.call_id, payload?.item?.client_id];
+
 /** The calls that a crash cut off in this turn. The protocol lists a call only once it has ended, but the rollout has it. */
-export function unlistedCalls(rollout: string, turn: Turn): Entry[] {
-  const calls: Entry[] = [];
-  const all = readFileSync(rollout);
-  const lines = all.toString("utf8", Math.max(0, all.indexOf(turn.id))).split("\n");
-  for (const line of lines.filter((line) => line.includes(NAMESPACE))) {
+export function unlistedCalls(rollout: RolloutRow[], turn: Turn): Entry[] {
+  const start = rollout.findIndex(({ payload }) => payload?.turn_id === turn.id);
+  return rollout.slice(Math.max(0, start)).flatMap(({ payload = {} }): Entry[] => {
+    const { type, namespace, call_id: id = "", name = "" } = payload;
+    if (type !== "function_call" || namespace !== NAMESPACE || turn.items.some((item) => item.id === id)) return [];
     try {
-      const { type, namespace, call_id: id, name, arguments: args } = JSON.parse(line).payload;
-      if (type !== "function_call" || namespace !== NAMESPACE || turn.items.some((item) => item.id === id)) continue;
-      calls.push({ type: "call", id, name, args: JSON.parse(args || "{}") });
+      return [{ type: "call", id, name, args: JSON.parse(payload.arguments || "{}") }];
     } catch {
-      // A torn line, or arguments that are no JSON: either way the call never reached us.
+      // With arguments that are no JSON, the call never reached us.
+      return [];
     }
-  }
-  return calls;
+  });
 }

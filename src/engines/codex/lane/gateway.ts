@@ -1,6 +1,9 @@
 // What the lane makes of each model call that passes the relay: budgets, rounds, usage and the size of the context.
+
 import type { ModelFault } from "../../../policy/outage.ts";
+import type { Streamed } from "../../../policy/overrun.ts";
 import type { HostedLane } from "../../hosted/lane.ts";
+import type { Billing } from "../../meter.ts";
 import type { CodexSettings } from "../settings.ts";
 import { LONGEST_RESULT } from "./home.ts";
 import { priceOf, usageOf } from "./models.ts";
@@ -32,6 +35,15 @@ export class Gateway implements RelayHost {
 
   get modelName(): string {
     return `${this.#lane.settings.access.provider}/${this.#context.model}`;
+  }
+
+  get billing(): Billing {
+    const { access } = this.#lane.settings;
+    return {
+      model: this.modelName,
+      price: priceOf(access, this.#context.model),
+      onPlan: access.route.kind === "chatgpt",
+    };
   }
 
   measured(change: { model?: string; tokens?: number | null; window?: number | null }): void {
@@ -77,6 +89,8 @@ export class Gateway implements RelayHost {
     const turn = await this.#host.turnOf(call.thread);
     const refusal = this.objectionTo(call.model);
     if (refusal) return { refusal };
+    // The user may have chosen another on Codex's screen, and the budget goes by its price.
+    if (turn) this.#context.model = call.model;
     if (turn) {
       this.#turns.set(call, turn);
       turn.fault = undefined;
@@ -95,6 +109,10 @@ export class Gateway implements RelayHost {
 
   alive(call: ModelCall): void {
     if (this.#turns.has(call)) this.#lane.host.alive();
+  }
+
+  streamed(call: ModelCall, kind: Streamed, piece: string): boolean {
+    return !this.#turns.has(call) || this.#lane.host.streamed(kind, piece);
   }
 
   refused(call: ModelCall, fault: ModelFault): void {

@@ -1,9 +1,11 @@
 // Each request of Codex's to its model passes here. Its protocol has no other way to hold a turn back between two rounds.
+
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { type Dispatcher, EnvHttpProxyAgent, request as send } from "undici";
 import type { ModelFault } from "../../../policy/outage.ts";
+import { type Streamed, tokensIn } from "../../../policy/overrun.ts";
 import { messageOf } from "../../../system/failure.ts";
 import {
   EMPTY_RESPONSE,
@@ -12,6 +14,7 @@ import {
   type ModelRequest,
   OVERFLOW_RESPONSE,
   streamFilter,
+  type TokenCounts,
   tellsOfOverflow,
 } from "./responses.ts";
 
@@ -43,6 +46,8 @@ export interface RelayHost {
   /** Resolves when the request may go. `again` has Codex make it anew, with the input that has come since. `never` is for a turn that is being interrupted, and leaves Codex to hang up. */
   admit(call: ModelCall): Promise<"send" | "again" | "never" | { refusal: string }>;
   alive(call: ModelCall): void;
+  /** False if the response must be cut. Codex is then interrupted, and hangs up. */
+  streamed(call: ModelCall, kind: Streamed, piece: string): boolean;
   finished(call: ModelCall, response: Finished): "show" | "hide";
   /** Codex tells of the failure too, but without the provider's status and the time to come back. */
   refused(call: ModelCall, fault: ModelFault): void;
@@ -88,12 +93,18 @@ export class Relay {
       if (response.headersSent) response.destroy();
       else response.writeHead(502).end(messageOf(error));
     };
-    await forward(JSON.stringify(this.#host.shape(asked)))
-      .then((answer) => this.#passBack(call, answer, response))
+    const sent = JSON.stringify(this.#host.shape(asked));
+    await forward(sent)
+      .then((answer) => this.#passBack(call, sent, answer, response))
       .catch(failed);
   }
 
-  async #passBack(call: ModelCall, answer: Dispatcher.ResponseData, response: ServerResponse): Promise<void> {
+  async #passBack(
+    call: ModelCall,
+    sent: string,
+    answer: Dispatcher.ResponseData,
+    response: ServerResponse,
+  ): Promise<void> {
     const { statusCode, headers, body } = answer;
     // Codex would follow a redirect by itself, past all that is done here.
     if (statusCode >= 300) {
@@ -102,12 +113,30 @@ export class Relay {
       this.#host.refused(call, httpFault(call.model, statusCode, headers["retry-after"]?.toString(), text));
       return void response.writeHead(Math.max(statusCode, 400), passed(headers)).end(text);
     }
-    const filter = streamFilter((finished) => this.#host.finished(call, finished));
+    let [characters, goesOn] = [0, true];
+    // Some servers report no usage, and a stream that breaks ends before it does. Neither may get around a budget.
+    const estimate = (): TokenCounts | undefined =>
+      characters > 0 ? { input_tokens: tokensIn(sent.length), output_tokens: tokensIn(characters) } : undefined;
+    const finish = (finished: Finished) => {
+      const counts = finished.counts ?? estimate();
+      characters = 0;
+      return this.#host.finished(call, { ...finished, counts });
+    };
+    const filter = streamFilter(finish, (kind, piece) => {
+      characters += piece.length;
+      goesOn &&= this.#host.streamed(call, kind, piece);
+    });
     response.writeHead(statusCode, passed(headers));
-    for await (const piece of body) {
-      this.#host.alive(call);
-      response.write(filter(piece));
+    try {
+      for await (const piece of body) {
+        this.#host.alive(call);
+        const filtered = filter(piece);
+        if (!goesOn) return;
+        response.write(filtered);
+      }
+      response.end();
+    } finally {
+      if (characters > 0) finish({ counts: undefined, calls: 0, cutOff: false });
     }
-    response.end();
   }
 }

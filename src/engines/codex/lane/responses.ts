@@ -1,7 +1,9 @@
 // What the relay reads and changes in OpenAI's Responses API.
+
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
 import { type ModelFault, retryTime, statusMayPass } from "../../../policy/outage.ts";
+import type { Streamed } from "../../../policy/overrun.ts";
 import { excerpt } from "../../../system/text.ts";
 import { SERVER_NAME } from "../../toolbox/mcp.ts";
 
@@ -41,7 +43,10 @@ export const OVERFLOW_RESPONSE = event("response.failed", { error: { code: "cont
 export const tellsOfOverflow = (body: string): boolean =>
   isContextOverflow({ stopReason: "error", errorMessage: body } as AssistantMessage);
 
-const ENDS = /^data:.*"response\.(output_item\.done|completed|incomplete|failed)"/s;
+const READ = /^data:.*?"response\.(\w+\.delta|output_item\.done|completed|incomplete|failed)"/s;
+
+const kindOf = (type: string): Streamed =>
+  type === "response.output_text.delta" ? "text" : type.includes("reasoning") ? "thinking" : "call";
 
 function parsed(text: string) {
   try {
@@ -62,13 +67,17 @@ export interface Finished {
  * Gives a function that takes a streamed response in pieces of any size, and gives what Codex should get. That is the
  * same but for the last event: Codex would fail a response that was cut off, and `finished` may keep its size from it.
  */
-export function streamFilter(finished: (response: Finished) => "show" | "hide"): (piece: Uint8Array) => string {
+export function streamFilter(
+  finished: (response: Finished) => "show" | "hide",
+  streamed: (kind: Streamed, piece: string) => void,
+): (piece: Uint8Array) => string {
   const decoder = new TextDecoder();
   let unfinished = "";
   let calls = 0;
 
   function filter(line: string): string {
-    const { type, item, response } = (ENDS.test(line) && parsed(line.slice("data:".length))) || {};
+    const { type, item, response, delta } = (READ.test(line) && parsed(line.slice("data:".length))) || {};
+    if (typeof delta === "string") streamed(kindOf(type), delta);
     if (item?.type?.endsWith("_call")) calls++;
     if (!response) return line;
     const cutOff = response.incomplete_details?.reason === "max_output_tokens";

@@ -1,17 +1,17 @@
 // Codex calls a conversation a thread.
+
 import { Failure } from "../../../system/failure.ts";
-import type { Entry } from "../../hosted/agent.ts";
+import type { Opened } from "../../hosted/agent.ts";
+import { readJsonLines } from "../../json-lines.ts";
 import { INSTALL } from "../install.ts";
 import type { AppServer } from "./app-server.ts";
-import { entriesOf, unlistedCalls } from "./entries.ts";
-import type { Turn } from "./protocol.ts";
+import { entriesOf, type RolloutRow, unlistedCalls } from "./entries.ts";
+import type { Thread, Turn } from "./protocol.ts";
 
 const GONE = /no rollout found|thread not found/i;
 
-export interface OpenThread {
-  id: string;
+export interface OpenThread extends Opened, Pick<Thread, "path"> {
   model: string;
-  entries: Entry[];
   /** A person has begun it on Codex's screen. */
   running: Turn | undefined;
 }
@@ -54,9 +54,10 @@ export async function openThread(
 
   const turns = resumed ? await turnsOf(server, thread.id) : [];
   const last = turns.at(-1);
-  const cutOff = last && last.status !== "completed" && thread.path ? unlistedCalls(thread.path, last) : [];
+  const { rows, torn } = readJsonLines<RolloutRow>(thread.path ?? "");
+  const cutOff = last && last.status !== "completed" ? unlistedCalls(rows, last) : [];
   const running = last?.status === "inProgress" ? last : undefined;
-  return { id: thread.id, model, entries: [...entriesOf(turns), ...cutOff], running };
+  return { id: thread.id, model, entries: [...entriesOf(turns), ...cutOff], torn, path: thread.path, running };
 }
 
 /** Takes out the turn that a recent prompt began, and all after it. */

@@ -2,15 +2,18 @@ import { dirname, relative } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { contentText } from "@earendil-works/pi-ai/utils/text";
 import type { AgentSessionRuntime, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { RepeatVerdict } from "../../../policy/repeats.ts";
 import type { Briefing, LaneHello, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
+import { Failure } from "../../../system/failure.ts";
 import { printable } from "../../../system/text.ts";
 import { Contents, plainDelivery } from "../../contents.ts";
 import { keepDraft, takeDraft } from "../../draft.ts";
 import { identityReader } from "../../identity.ts";
 import type { Link } from "../../link.ts";
+import { Storage } from "../../storage.ts";
 import { syncTranscript } from "../../sync-transcript.ts";
 import { workspaceSection } from "../../workspace-files.ts";
-import { sessionsFolder } from "../files.ts";
+import { sessionsFolder, transcriptPath } from "../files.ts";
 import { MainAgent } from "../main-agent/chat.ts";
 import { installMemoryPass } from "../memory-pass.ts";
 import type { PiSettings } from "../settings.ts";
@@ -19,10 +22,11 @@ import { ActivityTracker } from "./activity.ts";
 import { installContextLimits, planOf } from "./context-limits.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import type { Pi } from "./pi.ts";
+import { installRepeatGuard } from "./repeat-guard.ts";
 import { openRuntime } from "./runtime.ts";
 import { FleetTools } from "./tools/fleet.ts";
 import { Toolbox } from "./tools/toolbox.ts";
-import { prepareTranscript } from "./transcript-file.ts";
+import { persistThrough, prepareTranscript } from "./transcript-file.ts";
 import { Turns } from "./turns.ts";
 
 /** A tool that ignores its abort signal would hold the lane for ever. */
@@ -35,6 +39,7 @@ export class Lane {
   readonly #pi: Pi;
   readonly #link: Link<PiSettings>;
   readonly #hello: LaneHello<PiSettings>;
+  readonly #storage: Storage;
   readonly #gateway: Gateway;
   readonly #tools: FleetTools;
   readonly #turns: Turns;
@@ -46,6 +51,7 @@ export class Lane {
   #context: ExtensionContext | undefined;
   #briefing: Briefing;
   #identity: () => string | undefined = () => undefined;
+  #repeats: () => RepeatVerdict = () => undefined;
   #answered: ((outcome: Promise<Outcome>) => void) | undefined;
   #started = false;
   #closing = false;
@@ -65,11 +71,19 @@ export class Lane {
       changed: (activity) => link.showActivity(activity),
       freed: () => this.#turns.advance(),
     });
+    const impatient = link.chat?.once ?? false;
+    this.#storage = new Storage(hello.settings.folder, {
+      impatient,
+      show: (cannotStore) => this.#activity.showWaiting({ cannotStore }),
+    });
+    persistThrough(pi, this.#storage);
     this.#gateway = new Gateway(hello.settings, link, {
       turn: (sessionId) => (sessionId === session().sessionId ? this.#turns.facts() : undefined),
-      capped: () => this.#briefing.capped,
+      repeats: () => this.#repeats(),
+      caps: () => this.#briefing,
       show: (change) => this.#activity.showWaiting(change),
-      impatient: link.chat?.once ?? false,
+      storage: this.#storage,
+      impatient,
     });
     this.#tools = new FleetTools(link, hello.tools, progress);
     this.#turns = new Turns(
@@ -77,6 +91,7 @@ export class Lane {
         session,
         transcript: () => this.#transcript(),
         accepting: () => this.#context !== undefined && this.#activity.current.dialog === null && !this.#closing,
+        isStored: () => !this.#storage.behind,
         switchTo: (transcript) => this.#switchTo(transcript),
         closeToolCalls: (turn) => this.#tools.closeOpenCalls(turn),
         abort: () => this.#abort(),
@@ -111,7 +126,8 @@ export class Lane {
     this.#toolbox = toolbox;
     this.#identity = identityReader(toolbox.confinement, settings.systemPromptFile);
     const extension = (api: ExtensionAPI) => this.#extend(api);
-    const runtime = await openRuntime(this.#pi, { settings, transcript, extension, gateway: this.#gateway, toolbox });
+    const path = await this.#prepared(transcriptPath(settings.folder, transcript));
+    const runtime = await openRuntime(this.#pi, { settings, path, extension, gateway: this.#gateway, toolbox });
     // Pi aborts the run as it quits. That turn is not cancelled: the next process resumes it.
     const dispose = runtime.dispose.bind(runtime);
     runtime.dispose = async () => {
@@ -121,7 +137,8 @@ export class Lane {
     };
     // A transcript's header names the folder that it began in, which may have moved since.
     const switchSession = runtime.switchSession.bind(runtime);
-    runtime.switchSession = (path, options) => switchSession(path, { ...options, cwdOverride: settings.cwd });
+    runtime.switchSession = async (path, options) =>
+      switchSession(await this.#prepared(path), { ...options, cwdOverride: settings.cwd });
     this.#runtime = runtime;
     return runtime;
   }
@@ -144,6 +161,11 @@ export class Lane {
 
   #extend(api: ExtensionAPI): void {
     for (const tool of this.#tools.definitions()) api.registerTool(tool);
+    // What is done must be on record first, or a crash would have it done again.
+    api.on("tool_call", async (_, { signal }) => {
+      const problem = await this.#storage.written(signal);
+      return problem ? { block: true, reason: problem } : undefined;
+    });
     this.#toolbox.extend(api);
     this.#main?.extend(api);
     api.registerMarkdownTransformer(printable, { messageTypes: ["user", "assistant", "assistant-thinking", "custom"] });
@@ -185,7 +207,8 @@ export class Lane {
   }
 
   #followRuns(api: ExtensionAPI): void {
-    const { context, tools } = this.#hello.settings;
+    const { context, tools, maxRepeatedCalls } = this.#hello.settings;
+    this.#repeats = installRepeatGuard(api, maxRepeatedCalls);
     installContextLimits(api, this.#pi, context, () => this.#runtime.session);
     const inPass = installMemoryPass(api, this.#link, {
       tools,
@@ -206,8 +229,9 @@ export class Lane {
 
   #turnEnded(report: LaneParams<"lane.turnEnded">): void {
     const { outcome } = report;
-    syncTranscript(this.#runtime.session.sessionFile);
-    const stored = this.#link.request("lane.turnEnded", report);
+    const { sessionFile } = this.#runtime.session;
+    this.#storage.write(() => syncTranscript(sessionFile));
+    const stored = this.#storage.after(() => this.#link.endTurn(report));
     if (outcome.state === "done" && outcome.cached)
       this.#context?.ui.notify("This reply came from the response cache.");
     this.#answered?.(Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => outcome));
@@ -216,7 +240,7 @@ export class Lane {
   #announce(): void {
     const ready = this.#started && this.#context !== undefined;
     // Even before that, a dialog may be open.
-    this.#activity.show(ready ? this.#activity.measure() : {});
+    this.#activity.show(ready ? { ...this.#activity.measure(), uncounted: this.#gateway.uncounted() } : {});
     if (!ready) return;
     this.#brief(this.#briefing);
     void this.#link.request("lane.ready", { transcript: this.#transcript(), activity: this.#activity.current });
@@ -251,10 +275,19 @@ export class Lane {
   }
 
   async #switchTo(transcript: string): Promise<void> {
-    const { folder, cwd } = this.#hello.settings;
-    const { cancelled } = await this.#runtime.switchSession(prepareTranscript(folder, transcript, cwd));
+    const { cancelled } = await this.#runtime.switchSession(transcriptPath(this.#hello.settings.folder, transcript));
     // An extension refused. The next process opens the new conversation directly.
     if (cancelled) process.exit(1);
+  }
+
+  /** Resolves when Pi can open the transcript. One that is not the lane's own is left alone, and then refused. */
+  async #prepared(path: string): Promise<string> {
+    const { folder, cwd } = this.#hello.settings;
+    if (dirname(path) !== sessionsFolder(folder)) return path;
+    prepareTranscript(this.#storage, path, cwd, (loss) => void this.#link.note("conversation", loss));
+    const problem = await this.#storage.written();
+    if (problem) throw new Failure(problem);
+    return path;
   }
 
   #transcript(): string {

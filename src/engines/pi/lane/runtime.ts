@@ -15,7 +15,6 @@ import type { Gateway } from "./gateway/gateway.ts";
 import { chooseModels, isPriced, type LaneModels, noPrice } from "./gateway/models.ts";
 import type { Pi } from "./pi.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
-import { prepareTranscript } from "./transcript-file.ts";
 
 /** The user's Pi settings that a lane does not take: its resources come from the manifest and its own folder. */
 const NOT_INHERITED = ["packages", "extensions", "skills", "prompts", "themes", "sessionDir"];
@@ -68,7 +67,8 @@ const piExtensions = (pi: Pi, { mcp }: Toolbox): InlineExtension[] =>
 
 interface RuntimeParts {
   settings: PiSettings;
-  transcript: string;
+  /** Of the transcript. */
+  path: string;
   extension: ExtensionFactory;
   gateway: Gateway;
   toolbox: Toolbox;
@@ -76,9 +76,8 @@ interface RuntimeParts {
 
 /** Pi's session runtime on the lane's transcript. Rejects with the cause if the lane can't work. */
 export async function openRuntime(pi: Pi, parts: RuntimeParts): Promise<AgentSessionRuntime> {
-  const { settings, extension, gateway, toolbox } = parts;
+  const { settings, path, extension, gateway, toolbox } = parts;
   const { cwd, folder } = settings;
-  const path = prepareTranscript(folder, parts.transcript, cwd);
   const modelRuntime = await openModels(pi, folder);
   let models: LaneModels | undefined;
 

@@ -2,8 +2,8 @@
 import { linkSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentSession, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { replaceFile } from "../../../system/replace-file.ts";
 import { newTranscript } from "../../engine.ts";
+import { writeJsonLines } from "../../json-lines.ts";
 import { syncTranscript } from "../../sync-transcript.ts";
 import { Entry, indexOfDelivery, isRequest, joinsTurn, openPass, unfinishedTurn } from "../transcript.ts";
 
@@ -54,7 +54,7 @@ export function shedPast(session: AgentSession, assigned: string[]): void {
   const lines = [{ ...sessionManager.getHeader(), parentSession: whole }, ...kept];
   try {
     linkSync(path, whole);
-    replaceFile(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(""), { flush: true });
+    writeJsonLines(path, lines);
   } catch {
     // A full disk. The conversation goes on as it is.
     rmSync(whole, { force: true });

@@ -27,6 +27,8 @@ export interface TurnsHost {
   transcript(): string;
   /** False while a dialog is open or the conversation is being replaced. */
   accepting(): boolean;
+  /** False while entries wait for the disk. */
+  isStored(): boolean;
   switchTo(transcript: string): Promise<void>;
   /** Gives a result to each tool call that a crash left without one. */
   closeToolCalls(turn: string): Promise<void>;
@@ -164,7 +166,7 @@ export class Turns {
     // A person who has resumed a whole conversation may only want to look back through it.
     if (deliveries.length === 0 && this.#lastRunIn !== transcript) return;
     const assigned = deliveries.map(({ id }) => id);
-    shedPast(session, assigned);
+    if (this.#host.isStored()) shedPast(session, assigned);
   }
 
   /** Takes up a turn that a crash left unfinished, unless `#begin` will, because its message is still assigned. */

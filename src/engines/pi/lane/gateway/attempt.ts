@@ -9,6 +9,7 @@ import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { blamesRequest } from "../../../../policy/fallback.ts";
 import { type ModelFault, retryTime, statusMayPass } from "../../../../policy/outage.ts";
+import { type Overrun, StreamCount } from "../../../../policy/overrun.ts";
 import { LONGEST_TIMER_MS } from "../../../../system/calendar.ts";
 import { excerpt } from "../../../../system/text.ts";
 import { modelName, type Target } from "./models.ts";
@@ -25,25 +26,39 @@ export interface ModelRequest {
   context: { messages: Message[] };
   options: ModelsSimpleStreamOptions;
   stallTimeoutMs: number;
+  /** Nobody needs its reply to say anything. */
+  mayBeEmpty?: boolean;
   /** Gets each event but the last. */
   forward(event: AssistantMessageEvent): void;
 }
 
-/** One request to one target. An abort by the caller is no fault. */
+export interface Attempted {
+  message: AssistantMessage;
+  fault?: ModelFault;
+  /** Set if we ended the stream. `text` is as much of the response as may be kept. */
+  cut?: { by: Overrun; text: string };
+}
+
+const STREAMED = { text_delta: "text", thinking_delta: "thinking", toolcall_delta: "call" } as const;
+
+/** One request to one target, for at most `affordable` tokens of output. An abort by the caller is no fault. */
 export async function attempt(
   request: ModelRequest,
   { model, apiKey }: Target,
-): Promise<{ message: AssistantMessage; fault?: ModelFault }> {
+  affordable: number,
+): Promise<Attempted> {
   const { options, stallTimeoutMs } = request;
-  const stall = new AbortController();
+  const maxTokens = Math.min(options.maxTokens ?? model.maxTokens, model.maxTokens);
+  const count = new StreamCount(maxTokens, affordable);
+  const [stall, overrun] = [new AbortController(), new AbortController()];
   // Timed on what the model produces: a server can keep a dead stream open with keep-alive bytes.
   const timer = setTimeout(() => stall.abort(), Math.min(stallTimeoutMs, LONGEST_TIMER_MS));
   let response: ProviderResponse | undefined;
   const stream = request.send(model, request.context, {
     ...options,
     apiKey,
-    maxTokens: Math.min(options.maxTokens ?? model.maxTokens, model.maxTokens),
-    signal: options.signal ? AbortSignal.any([options.signal, stall.signal]) : stall.signal,
+    maxTokens,
+    signal: AbortSignal.any([stall.signal, overrun.signal, ...(options.signal ? [options.signal] : [])]),
     onResponse(received, from) {
       response = received;
       return options.onResponse?.(received, from);
@@ -51,10 +66,15 @@ export async function attempt(
   });
   for await (const event of stream) {
     timer.refresh();
-    if (event.type !== "done" && event.type !== "error") request.forward(event);
+    const passed = "delta" in event && count.add(STREAMED[event.type], event.delta);
+    if (passed) overrun.abort(passed);
+    if (event.type !== "done" && event.type !== "error" && !overrun.signal.aborted) request.forward(event);
   }
   clearTimeout(timer);
   const message = await stream.result();
+  // A response that has come whole is paid for, and a budget gains nothing by dropping it.
+  const isCut = overrun.signal.aborted && (overrun.signal.reason === "maxTokens" || message.stopReason === "aborted");
+  if (isCut && !options.signal?.aborted) return { message, cut: { by: overrun.signal.reason, text: count.text } };
   if (options.signal?.aborted || (message.stopReason !== "error" && message.stopReason !== "aborted"))
     return { message };
 

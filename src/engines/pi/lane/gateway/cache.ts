@@ -51,6 +51,7 @@ export class ResponseCache {
     const { stopReason, content } = message;
     const complete = stopReason === "stop" && content.some(isText);
     if (!complete || content.some(({ type }) => type === "toolCall")) return;
-    void this.#link.request("lane.cache", { key, response: JSON.stringify(message) });
+    // One that is too large for the socket is not kept.
+    this.#link.request("lane.cache", { key, response: JSON.stringify(message) }).catch(() => {});
   }
 }

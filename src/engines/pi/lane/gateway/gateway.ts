@@ -5,17 +5,22 @@ import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { describeFaults, type ModelFault, nextTry } from "../../../../policy/outage.ts";
+import { cutText } from "../../../../policy/overrun.ts";
+import type { RepeatVerdict } from "../../../../policy/repeats.ts";
+import type { Uncounted } from "../../../../protocol/lane-methods.ts";
 import { messageOf } from "../../../../system/failure.ts";
 import type { Link } from "../../../link.ts";
-import { Meter, type MeterHost } from "../../../meter.ts";
+import { type Billing, Meter, type MeterHost, uncountedAmong } from "../../../meter.ts";
+import { ASK_FOR_REPLY, REPEAT_WARNING } from "../../../prompts.ts";
+import type { Storage } from "../../../storage.ts";
 import { Waiting } from "../../../waiting.ts";
 import type { PiSettings } from "../../settings.ts";
 import type { TurnFacts } from "../turn-facts.ts";
-import { attempt, type ModelRequest } from "./attempt.ts";
+import { type Attempted, attempt, type ModelRequest } from "./attempt.ts";
 import { NO_USAGE, ResponseCache } from "./cache.ts";
 import { type LaneModels, modelName, noPrice, type Target } from "./models.ts";
 import { Router } from "./route.ts";
-import { asLastReply, asLastRound, isText, withReflection } from "./shaping.ts";
+import { asCutOff, asLastReply, asLastRound, isText, withNote, withReflection } from "./shaping.ts";
 import { usageOf } from "./usage.ts";
 
 const VIRTUAL_API = "pi-virtual";
@@ -23,6 +28,9 @@ const VIRTUAL_API = "pi-virtual";
 interface GatewayHost extends MeterHost {
   /** The running turn, if the request with this session id belongs to it and is not, say, a summary. */
   turn(sessionId: string | undefined): TurnFacts | undefined;
+  /** The verdict on the turn's latest round of tools. */
+  repeats(): RepeatVerdict;
+  storage: Storage;
 }
 
 /**
@@ -37,6 +45,8 @@ export class Gateway {
   readonly #meter: Meter;
   readonly #waiting = new Waiting();
   #router!: Router;
+  #billingOf!: (target: Target) => Billing;
+  #targets: () => Target[] = () => [];
 
   constructor(settings: PiSettings, link: Link<unknown>, host: GatewayHost) {
     this.#settings = settings;
@@ -49,6 +59,12 @@ export class Gateway {
   install(runtime: ModelRuntime, models: LaneModels): void {
     const note = (detail: string) => void this.#link.note("model", detail);
     this.#router = new Router(models, this.#settings.fallbackCooldown * 1000, note);
+    this.#targets = () => [...models.primary, ...models.all];
+    this.#billingOf = ({ model, priced, apiKey }) => ({
+      model: modelName(model),
+      price: priced ? model.cost : undefined,
+      onPlan: apiKey === undefined && runtime.isUsingSubscription(model.provider),
+    });
     const send = runtime.streamSimple.bind(runtime);
     runtime.streamSimple = (model, context, options = {}) => {
       // Pi resolves a virtual model and comes back here with the real one.
@@ -80,25 +96,36 @@ export class Gateway {
     };
   }
 
+  /** The lane's models that the default maxDailyCost leaves out. */
+  uncounted(): Uncounted[] {
+    return uncountedAmong(this.#targets().map((target) => this.#billingOf(target)));
+  }
+
   retryNow(): void {
     this.#waiting.wake();
   }
 
   async #answer(asked: ModelRequest): Promise<AssistantMessage> {
     const { enableSelfCorrection, maxToolIterations, temperature } = this.#settings;
+    const problem = await this.#host.storage.written(asked.options.signal);
+    if (problem) return unanswered(asked.selected, "error", `No model was called. ${problem}`);
     const turn = this.#host.turn(asked.options.sessionId);
     const targets = this.#router.targets(asked.selected, turn);
     if (!turn) return this.#insist(asked, targets, undefined);
-    const lastRound = turn.rounds >= maxToolIterations;
+    const repeats = this.#host.repeats();
+    const limit = turn.rounds >= maxToolIterations ? "maxToolIterations" : repeats === "stop" && "maxRepeatedCalls";
     const reflecting = enableSelfCorrection ? withReflection(asked.context.messages) : asked.context.messages;
-    const context = { messages: lastRound ? asLastRound(reflecting) : reflecting };
-    const message = await this.#insist(
-      { ...asked, context, options: { temperature, ...asked.options } },
-      targets,
-      turn,
-    );
-    return lastRound && message.stopReason !== "error" && message.stopReason !== "aborted"
-      ? asLastReply(message)
+    const warned = repeats === "warn" ? withNote(reflecting, REPEAT_WARNING) : reflecting;
+    const context = { messages: limit ? asLastRound(reflecting, limit) : warned };
+    const request = {
+      ...asked,
+      context,
+      options: { temperature, ...asked.options },
+      mayBeEmpty: !!limit || turn.inPass,
+    };
+    const message = await this.#insist(request, targets, turn);
+    return limit && message.stopReason !== "error" && message.stopReason !== "aborted"
+      ? asLastReply(message, limit)
       : message;
   }
 
@@ -176,22 +203,38 @@ export class Gateway {
     return { ...target, model: { ...model, input: [...input], maxTokens } };
   }
 
-  /** One target's answer: from the cache, or from the model once the budget allows. */
-  async #ask(request: ModelRequest, target: Target, turn: TurnFacts | undefined): ReturnType<typeof attempt> {
+  /** One target's answer: from the cache, or from the model. Saying nothing is no answer. */
+  async #ask(request: ModelRequest, target: Target, turn: TurnFacts | undefined): Promise<Attempted> {
     const key = turn && this.#cache?.keyOf(request, target);
     const cached = key && (await this.#cache?.get(key));
     if (cached) return { message: cached };
-    const refusal = await this.#meter.permit(request.options.signal);
-    if (request.options.signal?.aborted) return { message: unanswered(target.model, "aborted") };
-    if (refusal) return { message: unanswered(target.model, "error", `No model was called, since ${refusal}.`) };
-    const result = await attempt(request, target);
-    this.#meter.record(usageOf(target, request.context.messages, result.message));
-    // After a tool round a model may have nothing to add. Before any, saying nothing is no answer.
-    if (turn?.rounds === 0 && !turn.inPass && isEmpty(result.message)) {
+    const isNoAnswer = ({ message }: Attempted) => turn && !request.mayBeEmpty && isEmpty(message);
+    let result = await this.#call(request, target);
+    // Models often fall silent after a tool, and answer when they are asked to.
+    if (turn?.rounds && isNoAnswer(result)) {
+      const context = { messages: withNote(request.context.messages, ASK_FOR_REPLY) };
+      result = await this.#call({ ...request, context }, target);
+    }
+    if (isNoAnswer(result)) {
       return { ...result, fault: { model: modelName(target.model), cause: "its reply was empty", passing: false } };
     }
     if (key) this.#cache?.put(key, result.message);
     return result;
+  }
+
+  /** Calls the model once the budget allows. A response that outruns the budget is dropped, and asked for again. */
+  async #call(request: ModelRequest, target: Target): Promise<Attempted> {
+    const billing = this.#billingOf(target);
+    for (;;) {
+      const refusal = await this.#meter.permit(billing, request.options.signal);
+      if (request.options.signal?.aborted) return { message: unanswered(target.model, "aborted") };
+      if (refusal) return { message: unanswered(target.model, "error", `No model was called, since ${refusal}.`) };
+      const { cut, ...result } = await attempt(request, target, this.#meter.affordable);
+      this.#meter.record(usageOf(target, request.context.messages, result.message), billing);
+      if (!cut) return result;
+      void this.#link.note("model", cutText(billing.model, cut.by));
+      if (cut.by === "maxTokens") return { message: asCutOff(result.message, cut.text, target.model.maxTokens) };
+    }
   }
 }
 

@@ -5,7 +5,13 @@ import { modelName, type Target } from "./models.ts";
 
 /** What a response used, unless that is nothing. */
 export function usageOf({ model, priced }: Target, sent: Message[], response: AssistantMessage): Usage | undefined {
-  const used = reported(response) ?? estimated(model, sent, response);
+  const [told, guessed] = [reported(response), estimated(model, sent, response)];
+  // Some servers count the input as a stream begins, and the output only once it has ended.
+  const isPartial = response.stopReason === "aborted" || response.stopReason === "error";
+  const missed = isPartial && told && guessed ? Math.max(0, guessed.output - told.output) : 0;
+  const used = told
+    ? { ...told, output: told.output + missed, cost: told.cost + (missed * model.cost.output) / TOKENS_PER_PRICE }
+    : guessed;
   return used && { model: modelName(model), ...used, cost: priced ? used.cost : null };
 }
 
