@@ -25,7 +25,7 @@ export class StreamCount {
 
   /** `affordable` is the output that the daily budgets have room for, in tokens. */
   constructor(maxTokens: number, affordable: number) {
-    this.#maxTokens = maxTokens * SLACK;
+    this.#maxTokens = Math.ceil(maxTokens * SLACK);
     this.#affordable = Math.max(affordable, GRACE_TOKENS);
   }
 

@@ -21,13 +21,13 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
   const fleet = await sharedFleet(manifest());
   const { server } = fleet;
   beforeAll(() => fleet.ok("up"));
-  const told = (text: string) => server.requests.map(({ last }) => last.text.includes(text));
 
   test("a call that is repeated with one result ends the turn, after a warning", async () => {
     server.script = () => ({ tools: [sh("echo same")] });
     const { code, stderr } = await fleet.run(["send", "coder", "Loop", "--wait"]);
     expect([code, stderr]).toEqual([1, expect.stringContaining("cut off by maxRepeatedCalls")]);
-    expect(told("sleep between your tries")).toEqual([false, false, false, true, false, false]);
+    const warned = server.requests.findIndex(({ body }) => JSON.stringify(body).includes("sleep between your tries"));
+    expect([warned, server.requests.length]).toEqual([3, 6]);
   });
 
   test("polling that sleeps, or whose result changes, goes on", async () => {
@@ -47,7 +47,7 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     server.requests.length = 0;
     const { code, stderr } = await fleet.run(["send", "coder", "Write again", "--wait"]);
     expect([code, stderr]).toEqual([1, expect.stringContaining("its reply was empty")]);
-    expect(told("Your reply was empty").filter(Boolean)).toHaveLength(1);
+    expect(server.requests).toHaveLength(3);
   });
 
   test("a stream that ignores maxTokens is cut and counted, and the lane goes on", async () => {
@@ -84,7 +84,9 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     const first = await post(fleet, "wordy", "Say it all");
     const next = await fleet.json("send", "wordy", "Next", "--fresh", "--wait");
     const { state, reply, cutOffBy } = await ended(fleet, first);
-    expect([state, reply?.length, cutOffBy, next.reply]).toEqual(["done", 1_000_000, expect.any(String), "brief"]);
+    // Pi keeps to the model's own maxTokens, whatever the lane's is.
+    const cut = recipe === pi ? [768_000, "maxTokens"] : [1_000_000, "the size limit"];
+    expect([state, reply?.length, cutOffBy, next.reply]).toEqual(["done", ...cut, "brief"]);
     expect((await fleet.worker("wordy")).pid).toBe(pid);
   });
 

@@ -24,8 +24,15 @@ describe.runIf(process.platform === "linux").each([pi, claude, codex])("$setting
     onTestFinished(() => disk.free());
   }
 
-  const untilWaiting = (id = "coder") =>
-    fleet.until(id, ({ state, reason }) => state === "blocked" && /the disk is full/.test(reason ?? ""));
+  /** No event can be stored now, so this waits as the live views do. */
+  async function untilWaiting(id = "coder") {
+    for (let after = ""; ; ) {
+      const { cursor, workers } = await fleet.client.call("watch", { after });
+      const { state, reason } = workers.find((worker) => worker.id === id) ?? {};
+      if (state === "blocked" && /the disk is full/.test(reason ?? "")) return;
+      after = cursor;
+    }
+  }
 
   /** What a new process of the lane sends to the model. */
   async function afterRestart() {

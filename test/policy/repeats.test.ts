@@ -50,7 +50,7 @@ test("a stream is cut at the same length however it is split, and thinking has r
       const count = new StreamCount(maxTokens, Infinity);
       expect(count.add("thinking", "x".repeat(100_000))).toBeUndefined();
       while (!count.add("text", "x".repeat(size)));
-      expect(count.text).toHaveLength(6 * maxTokens);
+      expect(count.text).toHaveLength(4 * Math.ceil(1.5 * maxTokens));
     },
   );
   fc.assert(property, { seed: 1, numRuns: 100 });

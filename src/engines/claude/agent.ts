@@ -21,6 +21,7 @@ import { nameOf, priceOf, Tally } from "./usage.ts";
 export class ClaudeAgent implements Agent {
   written: Written<Row> | undefined;
   readonly billing: Billing;
+  readonly retriesEmptyReply = true;
   readonly #lane: HostedLane<ClaudeSettings>;
   readonly #sdk: Install & { query: typeof query };
   readonly #pane: Pane | undefined;

@@ -1,5 +1,4 @@
 // The process in the pane of a `command` lane. The program gets the terminal, and this stays behind it to speak for it.
-
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";

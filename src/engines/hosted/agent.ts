@@ -1,5 +1,4 @@
 // Between the lane driver and an agent that runs as a program of its own, such as Claude or Codex.
-
 import type { ModelFault } from "../../policy/outage.ts";
 import type { Streamed } from "../../policy/overrun.ts";
 import type { Billing, Usage } from "../meter.ts";
@@ -53,6 +52,8 @@ export interface Agent {
   readonly written: Pick<Written, "has"> | undefined;
   /** Of the model that it calls. */
   readonly billing: Billing;
+  /** It asks its model once more by itself when a reply is empty. */
+  readonly retriesEmptyReply: boolean;
   /**
    * Leaves the current conversation, if any, and resumes or begins another. If the transcript of `id` is gone, it
    * begins anew. A `Failure` stops the lane for good.

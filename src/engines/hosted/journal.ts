@@ -1,5 +1,4 @@
 // What the agent's own transcript can't say about a conversation: why each prompt was sent, and how turns ended.
-
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Outcome } from "../../protocol/lane-methods.ts";

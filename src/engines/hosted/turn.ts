@@ -269,7 +269,7 @@ export class Turn {
     if (request.reply.text.trim() !== "") return this.#done(request.reply.text);
     if (this.limit) return this.#done(stoppedAt(this.limit));
     // Models often fall silent after a tool, and answer when they are asked to.
-    if (request.rounds > 0 && !this.#askedForReply) {
+    if (request.rounds > 0 && !this.#askedForReply && !this.#lane.agent().retriesEmptyReply) {
       this.#askedForReply = true;
       return { kind: "note", text: ASK_FOR_REPLY };
     }

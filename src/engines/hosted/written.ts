@@ -1,5 +1,4 @@
 // An agent writes its own transcript, and goes on in silence when the disk refuses. So we look at what has arrived.
-
 import { closeSync, existsSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { jsonLinesIn } from "../json-lines.ts";

@@ -1,5 +1,4 @@
 // What `status` says of the fleet and of each lane.
-
 import { engineOf } from "../../engines/index.ts";
 import type { Worker } from "../../manifest/types.ts";
 import type { Status, WorkerStatus } from "../../protocol/methods.ts";

@@ -87,10 +87,10 @@ function whileRunning({ id, lane, activity, ready, unresponsive, hasRunningMessa
     const call = `${approval.tool}${approval.unconfined ? ", unsandboxed" : ""}: ${excerpt(approval.summary, 200)}`;
     return standing("blocked", `${call}; \`orchestrator approve ${approval.id}\`, or deny`);
   }
+  if (activity?.cannotStore) return standing("blocked", `${activity.cannotStore} It then goes on by itself.`);
   if (phase === "starting") return standing("starting", lane.lastExit && `restarting; ${lane.lastExit.split("\n")[0]}`);
   if (!activity || !ready) return standing("starting", "reconnecting");
   if (unresponsive) return standing("working", "not responding; it is restarted after freezeTimeout");
-  if (activity.cannotStore) return standing("blocked", `${activity.cannotStore} It then goes on by itself.`);
   if (activity.overBudget)
     return standing("blocked", `${activity.overBudget}; it goes on tomorrow, or when that is raised`);
   if (activity.outage) {

@@ -32,6 +32,7 @@ const inputOf = ({ id, text, images }: Prompt) => ({
 /** Codex, as the driver sees it. */
 export class CodexAgent implements Agent {
   written: Written<RolloutRow> | undefined;
+  readonly retriesEmptyReply = false;
   readonly #lane: HostedLane<CodexSettings>;
   readonly #gateway: Gateway;
   readonly #changes = new EventEmitter().setMaxListeners(0);

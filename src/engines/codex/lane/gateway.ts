@@ -1,5 +1,4 @@
 // What the lane makes of each model call that passes the relay: budgets, rounds, usage and the size of the context.
-
 import type { ModelFault } from "../../../policy/outage.ts";
 import type { Streamed } from "../../../policy/overrun.ts";
 import type { HostedLane } from "../../hosted/lane.ts";

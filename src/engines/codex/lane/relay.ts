@@ -1,5 +1,4 @@
 // Each request of Codex's to its model passes here. Its protocol has no other way to hold a turn back between two rounds.
-
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";

@@ -1,5 +1,4 @@
 // What the relay reads and changes in OpenAI's Responses API.
-
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
 import { type ModelFault, retryTime, statusMayPass } from "../../../policy/outage.ts";

@@ -1,5 +1,4 @@
 // Codex calls a conversation a thread.
-
 import { Failure } from "../../../system/failure.ts";
 import type { Opened } from "../../hosted/agent.ts";
 import { readJsonLines } from "../../json-lines.ts";
