@@ -1,5 +1,5 @@
 // Holds the records of a run against the promises. Each function gives one line for each violation.
-import { replyTo, returnedRequest } from "./model.ts";
+import { replyTo, returnedRequest, tasksIn } from "./model.ts";
 import type { Records } from "./records.ts";
 
 type Stored = Records["messages"][number];
@@ -9,9 +9,16 @@ const KILLS_TO_FAIL = 3;
 const NOTICE_MS = 1000;
 
 export const violationsIn = (records: Records): string[] =>
-  [checkAcknowledged, checkEntries, checkOrder, checkEndings, checkDelegations, checkCopies, checkLeftovers].flatMap(
-    (check) => [...check(records)],
-  );
+  [
+    checkAcknowledged,
+    checkEntries,
+    checkRemembered,
+    checkOrder,
+    checkEndings,
+    checkDelegations,
+    checkCopies,
+    checkLeftovers,
+  ].flatMap((check) => [...check(records)]);
 
 const sentBy = ({ messages }: Records, lane: string): Stored[] =>
   messages.filter(({ from, text }) => from === lane && !returnedRequest(text));
@@ -38,6 +45,15 @@ function* checkEntries({ messages, conversations }: Records) {
     if (found.some((entry) => entry.lane !== to || !entry.text.endsWith(text))) yield `${id} was altered or misrouted`;
   }
   for (const id of byId.keys()) yield `${id} entered a conversation, but is not a message`;
+}
+
+/** A transcript can hold what its agent no longer finds, so what the model was last sent is checked too. */
+function* checkRemembered({ messages, conversations }: Records) {
+  for (const { id, to, text, state } of messages) {
+    const [{ name }] = tasksIn(text);
+    const { length } = conversations[to].remembered.filter((told) => told === name);
+    if (length > 1 || (length === 0 && state === "done")) yield `${to}'s model was last sent ${id} ${length} times`;
+  }
 }
 
 /** A steer overtakes waiting messages by design, so a sender's steers have an order of their own. */

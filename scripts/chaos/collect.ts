@@ -1,9 +1,7 @@
-// Reads the records of a run from the supervisor and from Pi's transcripts.
+// Reads the records of a run from its supervisors.
 import type { Message } from "../../src/protocol/methods.ts";
 import type { Fleet } from "../../test/rig/fleet.ts";
-import type { Json } from "../../test/rig/wires.ts";
-import { DELEGATE_TOOL } from "./model.ts";
-import type { Conversation, Records } from "./records.ts";
+import type { Records } from "./records.ts";
 import type { Machine } from "./site.ts";
 
 async function allMessages(fleet: Fleet, after = 0): Promise<Message[]> {
@@ -32,22 +30,4 @@ export async function readHistory(machines: Machine[]): Promise<Pick<Records, "m
   for (const [id, copy] of copies) own.set(id, { ...(own.get(id) ?? copy), copy });
   const reports = await Promise.all(machines.map(({ fleet }) => allReports(fleet)));
   return { messages: [...own.values()], reports, sleeps };
-}
-
-/** Shares no code with the lane's own reading of a transcript, so that a mistake there can't hide itself. */
-export function readConversation(entries: Json[]): Conversation {
-  const { entered, delegations, progress }: Conversation = { entered: [], delegations: [], progress: [] };
-  for (const { type, customType, content, details, message, timestamp } of entries) {
-    if (type === "custom_message" && customType === "message") {
-      entered.push({ id: details.deliveries[0].split("#")[0], text: content, joins: details.joins === true });
-    } else if (message?.role === "assistant" && message.stopReason === "toolUse") {
-      for (const { name, arguments: args } of message.content) {
-        if (name === DELEGATE_TOOL)
-          delegations.push({ during: entered.at(-1)?.id ?? "", to: args.claw, text: args.message });
-      }
-    } else if (message?.role === "toolResult" && !message.isError) {
-      progress.push(Date.parse(timestamp));
-    }
-  }
-  return { entered, delegations, progress };
 }

@@ -1,15 +1,17 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { laneMarker } from "../../src/supervisor/lanes/launch-script.ts";
 import { type ProcessInfo, processTable, signal } from "../../src/system/processes.ts";
-import { withDeadline } from "../../test/rig/waiting.ts";
+import { poll } from "../../test/rig/waiting.ts";
 import { Random } from "./random.ts";
 import type { Kill } from "./records.ts";
 import type { Run } from "./run.ts";
-import type { Machine } from "./site.ts";
+import { ignoreFullDisk } from "./sender.ts";
+import { type Machine, orchestrator } from "./site.ts";
 
 const LONGEST_PAUSE_MS = 2100;
 /** Longer than it takes to find a machine unreachable. */
 const LONGEST_OUTAGE_MS = 12_000;
+const LONGEST_FULL_DISK_MS = 3000;
 const TARGETS = { lane: 30, supervisor: 13, tmux: 3, "all three": 2, everything: 2 };
 
 /** Sorts the fleet's processes without asking the supervisor, so that a kill can also land while that is starting. */
@@ -51,13 +53,25 @@ export async function keepKilling(run: Run, log: Kill[]): Promise<void> {
     log.push({ at: Date.now(), target, lanes, pids: victims.map(({ pid }) => pid) });
     if (target === "everything") {
       await fleet.killAll();
-      await withDeadline(
+      await poll(
         () => "`up` after everything was killed",
-        () => fleet.ok("up"),
+        () => orchestrator(machine, "up").then(() => true, ignoreFullDisk),
       );
     } else {
       for (const victim of victims) signal(victim, "SIGKILL");
     }
+  }
+}
+
+/** Fills the disk to the last block for a while, about a fifth of the time. The kills go on meanwhile. */
+export async function keepFilling({ machines: [{ disk }], seed, over }: Run, log: Kill[]): Promise<void> {
+  const random = new Random(seed, "disk");
+  while (disk && !over()) {
+    await pause(random.below(4 * LONGEST_FULL_DISK_MS));
+    log.push({ at: Date.now(), target: "disk", lanes: [], pids: [] });
+    disk.fill();
+    await pause(random.below(LONGEST_FULL_DISK_MS));
+    disk.free();
   }
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { allReports } from "./collect.ts";
 import type { Run } from "./run.ts";
-import { ignoreDisconnection } from "./sender.ts";
+import { ignoreOutage, isFullDisk } from "./sender.ts";
 
 const ROUND_MS = 500;
 /** With no message moving for this long, the fleet is stuck, and the checker will name what is left. */
@@ -12,6 +12,8 @@ async function resumeLanes({ machines }: Run, log: string[]): Promise<void> {
   for (const { fleet, lanes } of machines) {
     for (const { id, state, reason } of (await fleet.status()).workers) {
       if (!lanes.includes(id) || (state !== "failed" && state !== "blocked")) continue;
+      // It must go on by itself.
+      if (state === "blocked" && isFullDisk(reason)) continue;
       await fleet.client.call("resume", { worker: id });
       log.push(`${id} ${state}: ${reason?.split("\n")[0]}`);
     }
@@ -19,7 +21,7 @@ async function resumeLanes({ machines }: Run, log: string[]): Promise<void> {
 }
 
 export async function keepResuming(run: Run, log: string[]): Promise<void> {
-  for (; !run.over(); await pause(ROUND_MS)) await resumeLanes(run, log).catch(ignoreDisconnection);
+  for (; !run.over(); await pause(ROUND_MS)) await resumeLanes(run, log).catch(ignoreOutage);
 }
 
 /** Resolves when no message is open, or the fleet is stuck. */

@@ -12,7 +12,7 @@ export interface Acknowledged {
 
 export interface Kill {
   at: number;
-  target: "lane" | "supervisor" | "tmux" | "all three" | "everything" | "nats" | "cable";
+  target: "lane" | "supervisor" | "tmux" | "all three" | "everything" | "nats" | "cable" | "disk";
   /** The lanes that it took down. */
   lanes: string[];
   pids: number[];
@@ -25,6 +25,8 @@ export interface Conversation {
   delegations: { during: string; to: string; text: string }[];
   /** When the lane finished a tool call. */
   progress: number[];
+  /** The names of the tasks in the last request that its model got, in order. */
+  remembered: string[];
 }
 
 export interface Records {

@@ -4,12 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withDeadline } from "../../test/rig/waiting.ts";
 import { violationsIn } from "./check.ts";
-import { readConversation, readHistory } from "./collect.ts";
-import { keepDisconnecting, keepKilling } from "./killer.ts";
+import { readHistory } from "./collect.ts";
+import { keepDisconnecting, keepFilling, keepKilling } from "./killer.ts";
 import { drain, keepResuming } from "./nurse.ts";
 import type { Records } from "./records.ts";
 import { keepSending } from "./sender.ts";
-import type { Site } from "./site.ts";
+import { orchestrator, type Site } from "./site.ts";
+import { readConversation } from "./transcripts.ts";
 
 const SENDERS = ["a", "b", "c", "d"];
 
@@ -40,7 +41,7 @@ export async function runChaos(site: Site, seed: number, minutes: number, interr
   const { resumed, violations } = verdict;
   const note = (error: unknown) => void violations.push(String(error));
 
-  await Promise.all(machines.map(({ fleet }) => fleet.ok("up").catch(note)));
+  await Promise.all(machines.map((machine) => orchestrator(machine, "up").catch(note)));
   const end = Date.now() + minutes * 60_000;
   const over = () => Date.now() > end || violations.length > 0 || interrupt?.aborted === true;
   const run = { ...site, lanes: machines.flatMap(({ lanes }) => lanes), seed, over };
@@ -49,6 +50,7 @@ export async function runChaos(site: Site, seed: number, minutes: number, interr
       keepSending(run, machines[index % machines.length], sender, records.acknowledged),
     ),
     keepKilling(run, records.kills),
+    keepFilling(run, records.kills),
     keepDisconnecting(run, records.kills),
     keepResuming(run, resumed),
   ];
@@ -56,14 +58,17 @@ export async function runChaos(site: Site, seed: number, minutes: number, interr
   await drain(run, resumed).catch(note);
 
   Object.assign(records, await readHistory(machines).catch(note));
-  for (const { fleet, lanes } of machines) {
+  for (const machine of machines) {
+    const { fleet, lanes, disk } = machine;
     await withDeadline(
       () => "`down`",
-      () => fleet.ok("down"),
+      () => orchestrator(machine, "down"),
     ).catch(note);
     records.leftovers.push(...fleet.processes().map(({ pid, command }) => `${pid} ${command}`));
     await fleet.killAll();
-    for (const lane of lanes) records.conversations[lane] = readConversation(fleet.transcripts(lane).flat());
+    disk?.copyOut();
+    disk?.close();
+    for (const lane of lanes) records.conversations[lane] = readConversation(machine, lane);
   }
   violations.push(...violationsIn(records));
   if (violations.length > 0) verdict.evidence = keepEvidence(site, verdict);

@@ -14,9 +14,15 @@ const ONE_STEER_IN = 8;
 /** Each lane in turn gets no mail for this long, and so has time to fall asleep. */
 const REST_MS = 3000;
 
-/** For a call that finds the whole fleet dead, as it is until the killer has run `up`. */
-export function ignoreDisconnection(error: unknown): undefined {
-  if (!(error instanceof Disconnected)) throw error;
+export const isFullDisk = (cause: unknown): boolean => /disk is full/.test(String(cause));
+
+export function ignoreFullDisk(error: unknown): undefined {
+  if (!isFullDisk(error)) throw error;
+}
+
+/** For a call that finds the disk full, or the whole fleet dead, as it is until the killer has run `up`. */
+export function ignoreOutage(error: unknown): undefined {
+  if (!(error instanceof Disconnected)) ignoreFullDisk(error);
 }
 
 /** Sends until the run ends, one message at a time, and notes each acknowledgement. */
@@ -32,7 +38,7 @@ export async function keepSending({ lanes, seed, over }: Run, { fleet }: Machine
       const steer = random.below(ONE_STEER_IN) === 0;
       const { messages } = await poll(
         () => `the acknowledgement of ${key}`,
-        () => client.call("send", { to: [to], text, key, steer }).catch(ignoreDisconnection),
+        () => client.call("send", { to: [to], text, key, steer }).catch(ignoreOutage),
       );
       log.push({ id: messages[0].id, sender, to, text, steer });
       await pause(random.below(LONGEST_PAUSE_MS));

@@ -17,7 +17,7 @@ export function summaryOf({ records, resumed, violations, evidence }: Verdict): 
     `Between lanes:  ${tally(fromLanes.map(({ text }) => (returnedRequest(text) ? "outcomes" : "delegations")))}`,
     `Entered:        ${tally(entered.map(({ joins }) => (joins ? "joined a turn" : "began a turn")))}`,
     `Ended as:       ${tally(messages.map(({ state }) => state))}`,
-    `Kills:          ${tally(kills.map(({ target }) => target))}`,
+    `Faults:         ${tally(kills.map(({ target }) => target))}`,
     `Fell asleep:    ${records.sleeps}`,
     `Crossed over:   ${messages.filter(({ copy }) => copy).length}`,
     `Lanes resumed:  ${resumed.length}`,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { violationsIn } from "../../scripts/chaos/check.ts";
-import { replyTo, taskText } from "../../scripts/chaos/model.ts";
+import { replyTo, tasksIn, taskText } from "../../scripts/chaos/model.ts";
 import type { Records } from "../../scripts/chaos/records.ts";
 
 const part = taskText("part", "stream");
@@ -21,6 +21,7 @@ function soundRecords(): Records {
   messages[1].reply = messages[2].reply;
   const enteredAt = (lane: string) =>
     messages.filter(({ to }) => to === lane).map(({ id, text }) => ({ id, text, joins: id === "steer" }));
+  const rememberedAt = (lane: string) => enteredAt(lane).map(({ text }) => tasksIn(text)[0].name);
   const delegations = [
     { during: "second", to: "east", text: part },
     { during: "steer", to: "east", text: otherPart },
@@ -31,8 +32,8 @@ function soundRecords(): Records {
       .map(({ id, to, text }) => ({ id, sender: "a", to, text, steer: id === "steer" })),
     messages,
     conversations: {
-      north: { entered: enteredAt("north"), delegations, progress: [] },
-      east: { entered: enteredAt("east"), delegations: [], progress: [] },
+      north: { entered: enteredAt("north"), delegations, progress: [], remembered: rememberedAt("north") },
+      east: { entered: enteredAt("east"), delegations: [], progress: [], remembered: rememberedAt("east") },
     },
     kills: [],
     reports: [["east: done"], ["east: done"]],
@@ -62,6 +63,8 @@ test.each<[string, (records: Records) => unknown]>([
   ["first entered 2 times", (records) => north(records).entered.push(north(records).entered[0])],
   ["first was altered or misrouted", (records) => Object.assign(north(records).entered[0], { text: "Task" })],
   ["stray entered a conversation", (records) => north(records).entered.push({ id: "stray", text: "", joins: false })],
+  ["north's model was last sent first 0 times", (records) => north(records).remembered.shift()],
+  ["north's model was last sent first 2 times", (records) => north(records).remembered.push("first")],
   ["second overtook first", (records) => north(records).entered.reverse()],
   ["other overtook part", ({ conversations }) => conversations.east.entered.reverse()],
   ["first got another's reply", ({ messages }) => Object.assign(messages[0], { reply: messages[1].reply })],

@@ -1,12 +1,15 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+
 import type { Command } from "./command.ts";
 import type { Fleet } from "./fleet.ts";
 import { builtCli, userNode } from "./paths.ts";
 
 const MEGABYTES = 64;
+
+const stateFolderOf = ({ root }: Fleet) => join(root, ".pi", "clawas");
 
 /**
  * A small disk of its own under a fleet's state folder, which can really be filled. It is mounted in a private
@@ -19,7 +22,7 @@ export class Disk {
   readonly folder: string;
 
   static async mount(fleet: Fleet): Promise<Disk> {
-    const folder = join(fleet.root, ".pi", "clawas");
+    const folder = stateFolderOf(fleet);
     mkdirSync(folder, { recursive: true });
     // The namespace lasts until the end of this input, which comes with the end of the test's process too.
     const script = `mount -t tmpfs -o size=${MEGABYTES}m disk "$0" && echo mounted && read -r _`;
@@ -55,6 +58,11 @@ export class Disk {
 
   free(): void {
     rmSync(join(this.folder, "filler"), { force: true });
+  }
+
+  /** Puts what is on it where every process finds the state folder. */
+  copyOut(): void {
+    execFileSync("cp", ["-a", `${this.folder}/.`, stateFolderOf(this.#fleet)]);
   }
 
   close(): void {
