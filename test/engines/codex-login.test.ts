@@ -64,7 +64,9 @@ test("a ChatGPT login goes to its workspace's region, and is refreshed in the pe
   const stored = { tokens: { ...tokens("first"), account_id: ACCOUNT }, last_refresh: new Date().toISOString() };
   const login = fleet.write(join(fleet.home, ".codex/auth.json"), JSON.stringify({ auth_mode: "chatgpt", ...stored }));
   fleet.server.script = ({ key }) => (key === token("second") ? "welcome" : { status: 401 });
-  expect((await fleet.run(["up"])).stderr).toContain("ignores maxTokens with a ChatGPT login");
+  expect((await fleet.run(["up"])).stderr).toContain(
+    "can only cut a response that runs past maxTokens with a ChatGPT login",
+  );
   expect(await ask(fleet, "coder", "Hello")).toMatchObject({ state: "done", reply: "welcome" });
 
   const { headers, body } = fleet.server.requests.at(-1) ?? {};

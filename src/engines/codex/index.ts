@@ -38,7 +38,9 @@ export const codexEngine: Engine<CodexSettings> = {
     const onPlan = typeof access !== "string" && access.route.kind === "chatgpt";
     const lacks = [
       model.kind === "endpoints" && model.endpoints.length > 1 && "uses only its model's first entry",
-      onPlan && maxTokens !== agentSettings.maxTokens.default && "ignores maxTokens with a ChatGPT login",
+      onPlan &&
+        maxTokens !== agentSettings.maxTokens.default &&
+        "can only cut a response that runs past maxTokens with a ChatGPT login",
     ];
     return [
       ...piOnlyNotices(context.worker),
