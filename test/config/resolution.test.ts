@@ -90,9 +90,9 @@ describe("levels", () => {
       env: { ORCHESTRATOR_AGENTS_DEFAULTS_MAX_DAILY_COST: "2.5" },
       own: { profile: "p", maxDailyTokens: 0 },
     });
-    const fleet = { tokens: 100, dollars: 2.5 };
-    expect(a.budgets).toEqual({ fleet, own: { tokens: Infinity, dollars: 0.5 } });
-    expect(b.budgets).toEqual({ fleet, own: { tokens: Infinity, dollars: Infinity } });
+    const shared = { fleet: { tokens: 100, dollars: 2.5 }, keyDollars: Infinity };
+    expect(a.budgets).toEqual({ ...shared, own: { tokens: Infinity, dollars: 0.5 } });
+    expect(b.budgets).toEqual({ ...shared, own: { tokens: Infinity, dollars: Infinity } });
     expect(shown.maxDailyTokens).toEqual({
       value: 0,
       source: "worker a",

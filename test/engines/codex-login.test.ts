@@ -79,6 +79,7 @@ test("a ChatGPT login goes to its workspace's region, and is refreshed in the pe
   expect(JSON.parse(readFileSync(login, "utf8")).tokens.refresh_token).toBe("second");
   const own = join(fleet.root, ".pi/clawas/lanes/coder/sessions/agent/codex/auth.json");
   expect(lstatSync(own).isSymbolicLink()).toBe(true);
+  expect((await fleet.status()).uncounted).toMatchObject([{ why: "plan" }]);
   await fleet.untilScreen("coder", "welcome");
   expect(seen.filter((url) => /analytics|metrics|otlp/.test(url))).toEqual([]);
 });

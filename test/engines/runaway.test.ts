@@ -99,7 +99,7 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     );
     expect(server.requests).toHaveLength(2);
     expect((await ask(fleet, "coder", "Free")).state).toBe("done");
-    expect(await fleet.ok("status")).toContain(`does not count ${provider}/m (no known price).`);
+    expect((await fleet.run(["status"])).stderr).toContain(`does not count ${provider}/m (no known price).`);
 
     await reload(fleet, manifest({ maxDailyCost: 0 }));
     expect((await ended(fleet, id)).state).toBe("done");

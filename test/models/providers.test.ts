@@ -109,3 +109,17 @@ test("a key is in no output, argv or state file, even when the provider quotes i
   expect(seen).toHaveProperty(["state.db"]);
   expect(Object.keys(seen).filter((where) => seen[where].includes("canary"))).toEqual([]);
 });
+
+test("the default cap leaves out what a Pi subscription pays for", async () => {
+  const fleet = await prepareFleet(({ origin }) => ({
+    providers: { anthropic: { apiBase: origin } },
+    workers: [{ id: "coder", model: "anthropic/claude-sonnet-4-6" }],
+  }));
+  const login = { type: "oauth", access: "sk-ant-oat01-plan", refresh: "unused", expires: Date.now() + 1e9 };
+  fleet.write(join(fleet.piFolder, "auth.json"), JSON.stringify({ anthropic: login }));
+  fleet.server.script = () => ({ text: "on the plan", usage: { output: 4_000_000 } });
+  await fleet.ok("up");
+  for (const text of ["$60", "$120"]) expect(await fleet.ok("send", "coder", "--wait", text)).toBe("on the plan\n");
+  expect(fleet.server.requests[0].key).toBe(login.access);
+  expect((await fleet.run(["status"])).stderr).toContain("anthropic/claude-sonnet-4-6 (paid by a plan)");
+});

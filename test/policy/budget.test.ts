@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hasCap, hasCostCap, spentBudget } from "../../src/policy/budget.ts";
+import { budgetLeft, hasCap, hasCostCap, spentBudget } from "../../src/policy/budget.ts";
 
 const SETTINGS = { seed: 1, numRuns: 1000 };
 const NONE = { tokens: Infinity, dollars: Infinity };
@@ -18,6 +18,20 @@ test("a call is refused exactly when one of the four caps is reached", () => {
     expect(spentBudget(caps, spent) !== undefined).toBe(reached);
     expect(hasCap(caps)).toBe(pairs.some(([whose, unit]) => caps[whose][unit] < Infinity));
     expect(hasCostCap(caps)).toBe(caps.own.dollars < Infinity || caps.fleet.dollars < Infinity);
+  });
+  fc.assert(property, SETTINGS);
+});
+
+test("the default cap stops only a call that a key pays for, and nothing is left exactly when a call is refused", () => {
+  const amount = fc.nat(10);
+  const property = fc.property(caps, budgetsOf(amount), amount, fc.boolean(), (own, used, keyDollars, paidByKey) => {
+    const [budgets, spent] = [
+      { ...own, keyDollars: 5 },
+      { ...used, keyDollars },
+    ];
+    const refused = spentBudget(budgets, spent, paidByKey) !== undefined;
+    expect(refused).toBe(spentBudget(budgets, spent, false) !== undefined || (paidByKey && keyDollars >= 5));
+    expect(Math.min(...Object.values(budgetLeft(budgets, spent, paidByKey))) <= 0).toBe(refused);
   });
   fc.assert(property, SETTINGS);
 });

@@ -6,14 +6,14 @@ import type { Run } from "../command.ts";
 import { withFleet } from "../fleet.ts";
 import { sinceTime } from "../history.ts";
 import { printLanes } from "../lanes-table.ts";
-import { paint, print, printJson, printPainted, say } from "../output.ts";
+import { print, printJson, say } from "../output.ts";
 import { printRecap } from "../recap.ts";
 
 const REASONS = { unpriced: "no known price", plan: "paid by a plan" };
 
-function printUncounted(models: Status["uncounted"]): void {
+function sayUncounted(models: Status["uncounted"]): void {
   const named = models.map(({ model, why }) => `${model} (${REASONS[why]})`).join(", ");
-  if (named) printPainted(paint(`The default maxDailyCost does not count ${named}.`, "dim"));
+  if (named) say(`The default maxDailyCost does not count ${named}.`);
 }
 
 export const run: Run<{ watch?: boolean; since?: string; json?: boolean }> = ({ folder, options }) =>
@@ -33,7 +33,7 @@ export const run: Run<{ watch?: boolean; since?: string; json?: boolean }> = ({ 
       printLanes(status.workers);
       // A supervisor of an earlier version lists none.
       for (const { id, queued } of status.pools ?? []) if (queued > 0) print(`${queued} more queued for any ${id}.`);
-      printUncounted(status.uncounted ?? []);
+      sayUncounted(status.uncounted ?? []);
       if (since) printRecap(since);
     }
     if (release !== packageVersion() || (await client.hello()).version !== PROTOCOL_VERSION) {

@@ -112,7 +112,8 @@ export class Gateway {
     const turn = this.#host.turn(asked.options.sessionId);
     const targets = this.#router.targets(asked.selected, turn);
     if (!turn) return this.#insist(asked, targets, undefined);
-    const repeats = this.#host.repeats();
+    // A memory pass has a limit of its own.
+    const repeats = turn.inPass ? undefined : this.#host.repeats();
     const limit = turn.rounds >= maxToolIterations ? "maxToolIterations" : repeats === "stop" && "maxRepeatedCalls";
     const reflecting = enableSelfCorrection ? withReflection(asked.context.messages) : asked.context.messages;
     const warned = repeats === "warn" ? withNote(reflecting, REPEAT_WARNING) : reflecting;
