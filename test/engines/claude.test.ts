@@ -227,4 +227,8 @@ test("a jump past tokenBudget has one memory pass before each compaction, every 
   const after = await fleet.worker("coder");
   expect(after.tokensToday - before.tokensToday).toBe(spent);
   expect(after.costToday).toBeGreaterThan(before.costToday);
+
+  // A compaction starts a new chain of rows, which is no gap.
+  await fleet.ok("restart", "coder");
+  expect((await fleet.events()).filter(({ detail }) => detail.includes("torn"))).toEqual([]);
 });
