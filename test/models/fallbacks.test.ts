@@ -43,14 +43,15 @@ describe.each(WIRES)("with a first model in the %s format", (wire) => {
     await fleet.event(({ type, detail }) => type === "model" && /second stood in.*first/.test(detail), after);
   });
 
-  test("an empty reply to a prompt is a failure, but one after a tool round is not", async () => {
+  test("an empty reply is a failure, for which the next model stands in", async () => {
     fleet.server.script = () => "";
     expect(await askAfresh(fleet, wire, "hello")).toMatchObject({
       state: "failed",
       error: expect.stringMatching(/first: its reply was empty.*last: its reply was empty/),
     });
-    fleet.server.script = ({ last }) => (last.role === "user" ? tally("quiet") : "");
-    expect(await askAfresh(fleet, wire, "work")).toMatchObject({ state: "done", reply: "" });
+    fleet.server.script = ({ last, model }) =>
+      last.text.endsWith("work") ? tally("quiet") : model === "last" ? "it is done" : "";
+    expect(await askAfresh(fleet, wire, "work")).toMatchObject({ state: "done", reply: "it is done" });
   });
 
   test("a typed prompt falls back too", async () => {
