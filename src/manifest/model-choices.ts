@@ -5,6 +5,7 @@ import { type Agent, MAIN } from "./agent.ts";
 import { type Access, resolveEndpoint } from "./endpoints.ts";
 import { quoted } from "./findings.ts";
 import { findTargets, nameAt } from "./models.ts";
+import { nearAliasesOf } from "./near-aliases.ts";
 import type { modelEntrySettings, tierSettings } from "./settings.ts";
 import type { Given } from "./shapes.ts";
 import type { EngineName, NamedModel, Tier, Worker } from "./types.ts";
@@ -25,14 +26,12 @@ export function tiersOf({ own }: Agent, { modelTiers }: Catalogue): [Tier, strin
   return TIERS.flatMap((tier) => (modelTiers[tier] ? [[tier, modelTiers[tier]]] : []));
 }
 
-/** Pi matches selectors loosely, so a misspelt alias could run some other model without a word. */
-function warnOfNearAlias(selector: string, { modelList, findings }: Catalogue): void {
-  const aliases = modelList.map(({ modelName }) => modelName);
-  const [alias] = nearNames(selector, aliases);
-  if (!alias) return;
-  findings.generalNotice(
-    `model ${quoted(selector)} is not in modelList, so Pi picks it; did you mean ${quoted(alias)}?`,
-  );
+function selectorOf(selector: string, origin: string, { modelList, findings }: Catalogue): NamedModel {
+  const aliases = [...new Set(modelList.map(({ modelName }) => modelName))];
+  const nearAliases = nearAliasesOf(selector, aliases);
+  const [alias] = [...nearNames(selector, aliases), ...nearAliases];
+  if (alias) findings.generalNotice(`model ${quoted(selector)} is not in modelList; did you mean ${quoted(alias)}?`);
+  return { kind: "selector", selector, origin, ...(nearAliases.length > 0 && { nearAliases }) };
 }
 
 /** If a flag or profile gives `chat` a model that the fleet's engine would ignore, it runs that model on Pi. */
@@ -66,9 +65,7 @@ export function chooseModels(agent: Agent, catalogue: Catalogue, ownEnv: Map<str
   const { modelList } = catalogue;
   const resolve = (name: string, origin: string): NamedModel => {
     const endpoints = findTargets(name, modelList).map((target) => resolveEndpoint(target, catalogue, ownEnv, needs));
-    if (endpoints.length > 0) return { kind: "endpoints", endpoints, origin };
-    warnOfNearAlias(name, catalogue);
-    return { kind: "selector", selector: name, origin };
+    return endpoints.length > 0 ? { kind: "endpoints", endpoints, origin } : selectorOf(name, origin, catalogue);
   };
   const listed = (key: "modelFallbacks" | "imageModel" | "imageModelFallbacks" | "consolidationModel") =>
     [all.values[key] ?? []].flat().map((name) => resolve(name, `${key} (${all.sourceOf(key)})`));

@@ -17,7 +17,7 @@ export interface Target {
 }
 
 /** Only a thinking level is split off: `:free` and `:8b` are parts of ids. */
-function splitThinking(name: string): { base: string; thinking?: ThinkingLevel } {
+export function splitThinking(name: string): { base: string; thinking?: ThinkingLevel } {
   const [, base, suffix] = /^(.*[^/]):(\w+)$/.exec(name) ?? [];
   const thinking = THINKING_LEVELS.find((level) => level === suffix);
   return base && thinking ? { base, thinking } : { base: name };

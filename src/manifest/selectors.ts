@@ -8,8 +8,9 @@ import { resolveWorker } from "./workers.ts";
 export interface Selector {
   selector: string;
   origin: string;
-  /** What it might be a slip for. */
+  /** All of modelList's. */
   aliases: string[];
+  nearAliases?: string[];
 }
 
 /** Those of `chat`, of each profile and of each worker, unless it has extensions, which may bring models of their own. */

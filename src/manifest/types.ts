@@ -186,7 +186,8 @@ export type ModelChoice = { kind: "default" } | NamedModel;
 
 /** `origin` names the key and its source, such as `modelFallbacks (profile coder)`, for errors that only a lane finds. */
 export type NamedModel =
-  | { kind: "selector"; selector: string; origin: string }
+  /** `nearAliases` are what it may be a slip for, in which case Pi must not guess. */
+  | { kind: "selector"; selector: string; origin: string; nearAliases?: string[] }
   /** Several endpoints take turns and stand in for each other. There is at least one. */
   | { kind: "endpoints"; endpoints: Endpoint[]; origin: string };
 

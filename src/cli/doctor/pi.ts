@@ -20,11 +20,12 @@ export interface PiView {
 }
 
 /** Pi's command line lists only models with keys, and answers alike for a name that is unknown and one that is ambiguous. */
-const FIND_UNKNOWN = `
+const LOOK_UP = `
 const pi = await import(process.argv[1]);
 const modelRuntime = await pi.ModelRuntime.create({ refreshOnCreate: false });
 const isUnknown = (cliModel) => / not found\\./.test(pi.resolveCliModel({ cliModel, modelRuntime }).error ?? "");
-console.log(JSON.stringify(JSON.parse(process.argv[2]).filter(isUnknown)));`;
+const ids = modelRuntime.getModels().map(({ id }) => id);
+console.log(JSON.stringify({ unknown: JSON.parse(process.argv[2]).filter(isUnknown), ids }));`;
 
 function piFile(name: string): string {
   const folders = createRequire(bundlePath("cli.cjs")).resolve.paths("pi") ?? [];
@@ -65,9 +66,9 @@ export class PiProbe {
     return reason !== "provider_not_found";
   }
 
-  /** The selectors that match no model of Pi's, with or without a key. */
-  async unknownAmong(selectors: string[]): Promise<string[]> {
-    const script = ["--input-type=module", "--eval", FIND_UNKNOWN, pathToFileURL(piFile("index.js")).href];
+  /** The selectors that match no model of Pi's, and the ids of all its models, with or without a key. */
+  async lookUp(selectors: string[]): Promise<{ unknown: string[]; ids: string[] }> {
+    const script = ["--input-type=module", "--eval", LOOK_UP, pathToFileURL(piFile("index.js")).href];
     return JSON.parse((await this.#ask([...script, JSON.stringify(selectors)], {})).stdout);
   }
 

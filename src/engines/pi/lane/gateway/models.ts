@@ -1,5 +1,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { nearAliasError } from "../../../../manifest/near-aliases.ts";
 import type { Endpoint, NamedModel, Tier } from "../../../../manifest/types.ts";
 import { Failure, messageOf } from "../../../../system/failure.ts";
 import { nearNames } from "../../../../system/near-names.ts";
@@ -61,7 +62,11 @@ export async function chooseModels(pi: Pi, runtime: ModelRuntime, settings: PiSe
   const all: Target[] = [];
   let thinking: LaneModels["thinking"] = settings.thinking;
 
-  async function select(selector: string): Promise<Target> {
+  async function select(named: NamedModel & { kind: "selector" }): Promise<Target> {
+    const { selector } = named;
+    const ids = runtime.getModels().map(({ id }) => id);
+    const slip = nearAliasError(named, ids);
+    if (slip) throw new Failure(slip);
     const { model, thinkingLevel } = pi.resolveCliModel({ cliModel: selector, modelRuntime: runtime });
     if (!model) throw new Failure(`Unknown model "${selector}". Name one of modelList, or write provider/model.`);
     if (!(await runtime.checkAuth(model.provider))) throw noKey(model.provider);
@@ -74,7 +79,7 @@ export async function chooseModels(pi: Pi, runtime: ModelRuntime, settings: PiSe
     try {
       const targets =
         named.kind === "selector"
-          ? [await select(named.selector)]
+          ? [await select(named)]
           : await Promise.all(named.endpoints.map((endpoint) => targetFor(runtime, endpoint, thinks)));
       const unpriced = targets.find(({ priced }) => settings.needsPrices && !priced);
       if (unpriced) throw new Failure(noPrice(unpriced.model));
