@@ -22,10 +22,12 @@ export function printLanes(workers: WorkerStatus[]): void {
   const hosted = workers.some(({ host }) => host);
   // A supervisor of an earlier version tells of no branch.
   const ifWorktrees = <Item>(...items: Item[]) => (workers.some(({ branch }) => branch) ? items : []);
+  const ifUnconfined = <Item>(item: Item) => (workers.some(({ unconfined }) => unconfined) ? [item] : []);
   const titles = [
     "WORKER",
     ...(hosted ? ["HOST"] : []),
     "STATE",
+    ...ifUnconfined("ACCESS"),
     "FOR",
     "QUEUED",
     "CONTEXT",
@@ -40,6 +42,7 @@ export function printLanes(workers: WorkerStatus[]): void {
       [worker.id, "bold"],
       ...(hosted ? [worker.host ?? "-"] : []),
       [worker.state, STATE_COLOURS[worker.state]],
+      ...ifUnconfined<Cell>(worker.unconfined ? ["unconfined", "yellow"] : "-"),
       age(worker.since),
       String(worker.queued),
       percent(worker.contextPercent),

@@ -1,6 +1,11 @@
 // Starts a supervisor under its keeper, and sees one out.
 import { spawn } from "node:child_process";
 import { setTimeout as pause } from "node:timers/promises";
+import { mayBeSecret } from "../manifest/references.ts";
+import { parseSecretsFile } from "../manifest/secrets-file.ts";
+import { isSettingVariable, pickVariables } from "../manifest/setting-variables.ts";
+import { readSecrets } from "../manifest/sources.ts";
+import type { Environment } from "../manifest/types.ts";
 import { LANE_MARKER, readAddress } from "../protocol/address.ts";
 import { type Connection, greet } from "../protocol/client.ts";
 import { KEEPER_SCRIPT, type StartMode, type StartReport } from "../protocol/keeper.ts";
@@ -21,13 +26,30 @@ const NODE_FLAGS = [
   ...["--invocation-count-for-turbofan=8000", "--invocation-count-for-osr=8000"],
 ];
 
-function spawnSupervisor(root: string, mode: StartMode): Promise<StartReport> {
+/**
+ * What a command other than a plain `up` gives a fleet that has no environment: its keys, tools and the like, but
+ * nothing that would override the manifest or claw.env. That part is for the command's own agents.
+ */
+function withoutOverrides(root: string, env: Environment): Environment {
+  let inFile = new Map<string, string>();
+  try {
+    inFile = parseSecretsFile(readSecrets(root), { errorElsewhere() {} });
+  } catch {
+    // The supervisor reports what is wrong with the file.
+  }
+  const differs = (name: string) => mayBeSecret(name) && inFile.has(name) && inFile.get(name) !== env[name];
+  return pickVariables(env, (name) => !isSettingVariable(name) && !differs(name));
+}
+
+function spawnSupervisor(root: string, wanted: StartMode): Promise<StartReport> {
+  // A fleet that has only lost its supervisor is not down, and keeps its environment.
+  const mode = wanted === "lend" && readAddress(root) ? "adopt" : wanted;
   const argv = [findNode(), ...NODE_FLAGS, ...cachedBundle("supervisor.cjs"), root, mode];
   // Started from inside a lane, it would carry that lane's marker and be ended with it.
   const { [LANE_MARKER]: _, ...env } = process.env;
   const keeper = spawn("/bin/sh", ["-c", KEEPER_SCRIPT, "orchestrator-keeper", ...argv], {
     cwd: "/",
-    env,
+    env: mode === "start" ? env : withoutOverrides(root, env),
     detached: true,
     stdio: ["ignore", "pipe", "ignore"],
   });
@@ -129,7 +151,7 @@ export async function takeDown(root: string): Promise<string[]> {
 export async function withSupervisor<Result>(
   root: string,
   use: (startedHere: boolean) => Promise<Result>,
-  mode: StartMode = "start",
+  mode: StartMode = "adopt",
 ): Promise<Result> {
   const wasDown = readAddress(root) === undefined;
   const startedHere = await ensureSupervisor(root, mode);

@@ -18,7 +18,7 @@ export interface LaneContext {
   sockets: string;
   /** The lane's own folder in the state folder. */
   folder: string;
-  /** The person's environment, as of the latest `up`. */
+  /** The person's environment, as of the latest plain `up`, under the worker's `shellEnv`. */
   env: Environment;
   /** The person's answer on loading the code and settings in the worker's folder, if they were asked. */
   trust: boolean | undefined;
@@ -51,7 +51,7 @@ export interface Engine<Settings extends object = object> {
   staysAwake?: true;
   /** Its models are Pi's, so Pi can tell whether each has a key. */
   piModels?: true;
-  /** What `status` always says of its lanes. */
-  caveat?: string;
+  /** Why no setting can confine its lanes. */
+  unconfined?(worker: Worker): string;
   hasTranscript(context: LaneContext, transcript: string): boolean;
 }

@@ -1,10 +1,12 @@
 // Which levels one agent takes its settings from.
 import { commandLevels } from "./command-lanes.ts";
+import { environmentLevel } from "./environment.ts";
+import { Findings } from "./findings.ts";
 import { readFlags } from "./flags.ts";
 import { type Level, Levels, levelOf } from "./levels.ts";
-import { type ProfileChoice, type Profiles, unknownProfile } from "./profiles.ts";
+import { type ProfileChoice, type Profiles, profileIn, unknownProfile } from "./profiles.ts";
 import type { GivenWorker } from "./replicas.ts";
-import type { Flags } from "./types.ts";
+import type { Environment, LaneFlags } from "./types.ts";
 
 /** The id of the agent that `chat` runs. */
 export const MAIN = "main";
@@ -26,11 +28,15 @@ export interface Agent {
   /** `own`, then `fleet`. */
   all: Levels;
   flagError: string | undefined;
+  shellEnv: Environment | undefined;
 }
 
-/** A flag that is wrong is left out, and told in `flagError`. */
-export function agentOf(given: Agent["given"], flags: Flags | undefined, inheritance: Inheritance): Agent {
-  const { profiles, defaultProfile, fleetLevels } = inheritance;
+/** A flag or a variable of its own that is wrong is left out, and told in `flagError`. */
+export function agentOf(given: Agent["given"], flags: LaneFlags | undefined, inheritance: Inheritance): Agent {
+  const { profiles } = inheritance;
+  const [shellEnv, findings] = [flags?.env, new Findings("")];
+  const defaultProfile = (shellEnv && profileIn(shellEnv, profiles, findings)) ?? inheritance.defaultProfile;
+  const fleetLevels = [...(shellEnv ? [environmentLevel(shellEnv, findings)] : []), ...inheritance.fleetLevels];
   const { level: flagLevel, errors } = readFlags(flags?.values ?? []);
   const unknown = unknownProfile(flags?.profile, profiles);
   if (unknown) errors.unshift(`flag --profile: ${unknown}`);
@@ -51,7 +57,8 @@ export function agentOf(given: Agent["given"], flags: Flags | undefined, inherit
     own: new Levels(own),
     fleet: new Levels(fleetLevels),
     all: new Levels([...own, ...fleetLevels]),
-    flagError: errors.join("\n") || undefined,
+    flagError: [...errors, ...findings.errors()].join("\n") || undefined,
+    shellEnv,
   };
   if (agent.all.values.engine !== "command") return agent;
   return { ...agent, ...commandLevels(agent.all, profile && profile === defaultProfile ? own.slice(0, -1) : own) };

@@ -3,11 +3,9 @@ import { agentSettings } from "./agent-settings.ts";
 import type { Findings } from "./findings.ts";
 import { readText } from "./from-text.ts";
 import type { Level } from "./levels.ts";
+import { PREFIXES } from "./setting-variables.ts";
 import { type Setting, type Shape, snakeCase } from "./shapes.ts";
 import type { Environment } from "./types.ts";
-
-/** The first wins. */
-export const PREFIXES = ["ORCHESTRATOR_AGENTS_DEFAULTS_", "PICOCLAW_AGENTS_DEFAULTS_"];
 
 export const variableNames = (prefix: string, name: string, { also = [] }: Setting): string[] =>
   [name, ...also].map((key) => prefix + snakeCase(key).toUpperCase());

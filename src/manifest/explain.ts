@@ -1,3 +1,4 @@
+import type { Explained, ExplainedAgent } from "../protocol/setting-methods.ts";
 import { badInput } from "../system/failure.ts";
 import { type Agent, MAIN } from "./agent.ts";
 import { agentSettings } from "./agent-settings.ts";
@@ -6,16 +7,8 @@ import type { AgentSetting, Levels } from "./levels.ts";
 import { tiersOf } from "./model-choices.ts";
 import { readManifest } from "./read.ts";
 import type { Sources } from "./sources.ts";
-import type { Environment, Flags } from "./types.ts";
+import type { Environment, LaneFlags } from "./types.ts";
 import { resolveWorker, type Surroundings } from "./workers.ts";
-
-export interface Explained {
-  /** As the user would write it. Null if it is unset. */
-  value: unknown;
-  source: string;
-  /** The fleet's daily cap, where it applies besides the agent's own. */
-  fleet?: Explained;
-}
 
 function explain(levels: Levels, name: AgentSetting): Explained {
   const value = levels.values[name] ?? null;
@@ -46,11 +39,17 @@ function explainAll(agent: Agent, around: Surroundings): Record<string, Explaine
 }
 
 /** One agent's settings with their sources. None of them is a secret: models appear by name alone. */
-export function explainSettings(root: string, sources: Sources, env: Environment, id: string, flags?: Flags) {
-  const { workers: lanes, pools, main, around } = readManifest(root, sources, env, flags ? { [id]: flags } : {});
+export function explainSettings(
+  root: string,
+  sources: Sources,
+  env: Environment,
+  id: string,
+  flags?: LaneFlags,
+): ExplainedAgent {
+  const { workers: lanes, pools, main, aroundOf } = readManifest(root, sources, env, flags ? { [id]: flags } : {});
   const workers = [...pools, ...lanes];
   const agent = id === MAIN ? main : workers.find(({ given }) => given.id === id);
   const ids = workers.map(({ given }) => given.id);
   if (!agent) throw badInput(`claw.jsonc: ${unknownName("worker", id, ids)}`);
-  return { settings: explainAll(agent, around), flagError: agent.flagError };
+  return { settings: explainAll(agent, aroundOf(agent)), flagError: agent.flagError };
 }

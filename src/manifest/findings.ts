@@ -51,8 +51,12 @@ export class Findings {
     this.#otherNotices.add(line);
   }
 
+  errors(): string[] {
+    return [...this.#inFileOrder(this.#errors), ...this.#otherErrors];
+  }
+
   throwIfErrors(): void {
-    const lines = [...this.#inFileOrder(this.#errors), ...this.#otherErrors];
+    const lines = this.errors();
     if (lines.length > 0) throw badInput(lines.join("\n"));
   }
 

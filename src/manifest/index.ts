@@ -7,7 +7,7 @@ export { MAIN } from "./agent.ts";
 export { editManifest } from "./edit/file.ts";
 export { setSetting } from "./edit/set.ts";
 export { addWorker, removeWorker } from "./edit/workers.ts";
-export { type Explained, explainSettings } from "./explain.ts";
+export { explainSettings } from "./explain.ts";
 export { manifestJsonSchema } from "./json-schema.ts";
 export { type Selector, selectorsIn } from "./selectors.ts";
 export type { Sources } from "./sources.ts";

@@ -10,7 +10,7 @@ import { LEAST_HEARTBEAT_MINUTES } from "./scalars.ts";
 import { heartbeatSettings, type manifestSettings } from "./settings.ts";
 import { fill, type Given } from "./shapes.ts";
 import type { Sources } from "./sources.ts";
-import type { Environment, Flags, Manifest } from "./types.ts";
+import type { Environment, LaneFlags, Manifest } from "./types.ts";
 import { webKeyVariables } from "./web.ts";
 import { type Basics, resolveWorker } from "./workers.ts";
 import { canLandNotices } from "./worktree-settings.ts";
@@ -23,13 +23,13 @@ export function parseManifest(
   root: string,
   sources: Sources,
   env: Environment,
-  flags: Record<string, Flags> = {},
+  flags: Record<string, LaneFlags> = {},
 ): Manifest {
-  const { given, fleet, clawa, around, main, pools, workers } = readManifest(root, sources, env, flags);
+  const { given, fleet, clawa, around, aroundOf, main, pools, workers } = readManifest(root, sources, env, flags);
   const remote = knowledgeRemote(given.knowledge?.remote, around);
   const bridges = resolveBridges(given, fleet.workers ?? [], around.variables);
   const cluster = resolveCluster(given.cluster, env, around);
-  const placed = (agent: Agent, surroundings = around, host = agent.given.host) => {
+  const placed = (agent: Agent, surroundings = aroundOf(agent), host = agent.given.host) => {
     const worker = resolveWorker(agent, surroundings);
     return cluster?.place(worker, host) ?? worker;
   };
@@ -59,7 +59,7 @@ export function parseManifest(
     ...(cluster && { cluster: cluster.settings }),
     ...(fleet.maxAwake && { maxAwake: fleet.maxAwake }),
     // Many fleets never use `chat`, so what concerns it alone is no notice for them.
-    main: placed(main, { ...around, findings: new Findings("") }, cluster?.settings.host),
+    main: placed(main, { ...aroundOf(main), findings: new Findings("") }, cluster?.settings.host),
     flagErrors: Object.fromEntries(
       [...workers, main].flatMap(({ given, flagError }) => (flagError ? [[given.id, flagError]] : [])),
     ),

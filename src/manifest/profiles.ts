@@ -1,5 +1,6 @@
 import { type Findings, unknownName } from "./findings.ts";
 import type { AgentValues } from "./levels.ts";
+import { PROFILE_VARIABLES } from "./setting-variables.ts";
 import type { Environment } from "./types.ts";
 
 export type Profiles = Map<string, AgentValues>;
@@ -8,9 +9,6 @@ export interface ProfileChoice {
   name: string;
   source: string;
 }
-
-/** The first wins. */
-export const PROFILE_VARIABLES = ["ORCHESTRATOR_PROFILE", "GRIP_PROFILE"];
 
 /** What is wrong with this name, if one is given. */
 export const unknownProfile = (name: string | undefined, profiles: Profiles): string | undefined =>

@@ -16,13 +16,13 @@ import { fill, type Given, section } from "./shapes.ts";
 import type { Sources } from "./sources.ts";
 import { parseSyntax } from "./syntax.ts";
 import { toolsLevel } from "./tools-section.ts";
-import type { Environment, Flags } from "./types.ts";
+import type { Environment, LaneFlags } from "./types.ts";
 import { Variables } from "./variables.ts";
 import { resolveWeb } from "./web.ts";
 import type { Basics, Surroundings } from "./workers.ts";
 
 /** All that was given, checked but not yet resolved. Throws as `parseManifest` does. */
-export function readManifest(root: string, sources: Sources, env: Environment, flags: Record<string, Flags>) {
+export function readManifest(root: string, sources: Sources, env: Environment, flags: Record<string, LaneFlags>) {
   const text = sources.manifest.replace(/^\ufeff/, "");
   const findings = new Findings(text);
   const reader = new Reader(text, findings);
@@ -35,13 +35,12 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
   checkWorkers(fleet, profiles, reader, findings);
   checkBridges(given, fleet.workers ?? [], reader, findings);
   checkMcpServers(given.tools?.mcp, reader, findings);
-  const basics: Basics = {
+  const basicsIn = (env: Environment): Basics => ({
     absolute: (path, from = root) => resolvePath(path, from, env),
     variables: new Variables(env, sources.secrets, findings),
     findings,
-  };
-  checkCluster(given.cluster, fleet.workers ?? [], basics, reader);
-  const around: Surroundings = {
+  });
+  const surroundingsOf = (basics: Basics): Surroundings => ({
     ...basics,
     web: resolveWeb(given.tools ?? {}, basics),
     mcpServers: resolveMcpServers(given.tools?.mcp, basics),
@@ -49,7 +48,9 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
     modelList: given.modelList ?? [],
     modelTiers,
     memoryPassPercent: memoryPass.enabled ? memoryPass.triggerPercent : undefined,
-  };
+  });
+  const around = surroundingsOf(basicsIn(env));
+  checkCluster(given.cluster, fleet.workers ?? [], around, reader);
   const inheritance: Inheritance = {
     profiles,
     // A manifest that could not be read may well have the profile.
@@ -68,5 +69,7 @@ export function readManifest(root: string, sources: Sources, env: Environment, f
   const withProfiles = () => [...profiles.keys()].map((profile) => agent({ ...main.given, profile }));
   const listed = fleet.workers ?? [];
   const pools = listed.filter(({ replicas }) => replicas).map(agent);
-  return { given, fleet, clawa, around, main, withProfiles, pools, workers: listed.flatMap(lanesOf).map(agent) };
+  const workers = listed.flatMap(lanesOf).map(agent);
+  const aroundOf = ({ shellEnv }: Agent) => (shellEnv ? surroundingsOf(basicsIn({ ...env, ...shellEnv })) : around);
+  return { given, fleet, clawa, around, aroundOf, main, withProfiles, pools, workers };
 }

@@ -1,6 +1,6 @@
 import { agentSettings } from "./agent-settings.ts";
-import { PREFIXES, variableNames } from "./environment.ts";
-import { PROFILE_VARIABLES } from "./profiles.ts";
+import { variableNames } from "./environment.ts";
+import { PREFIXES, PROFILE_VARIABLES } from "./setting-variables.ts";
 import { manifestSettings } from "./settings.ts";
 import { allowedBy, type Setting, type Settings, type Shape } from "./shapes.ts";
 import { MAX_MEBIBYTES } from "./sources.ts";

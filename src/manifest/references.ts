@@ -13,8 +13,10 @@ export const referencesIn = (template: string): string[] =>
 /** Commands can't do without these, whoever else uses them. */
 const ORDINARY = /^(HOME|PATH|USER|LOGNAME|SHELL|PWD|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|\w+_HOME|(HTTPS?|NO)_PROXY)$/i;
 
+export const mayBeSecret = (name: string): boolean => !ORDINARY.test(name);
+
 /** The variables in a template that may hold a secret. */
-export const secretsIn = (template: string): string[] => referencesIn(template).filter((name) => !ORDINARY.test(name));
+export const secretsIn = (template: string): string[] => referencesIn(template).filter(mayBeSecret);
 
 export const hasReference = (template: string): boolean => referencesIn(template).length > 0;
 

@@ -13,7 +13,7 @@ const VALUE = /^("[^"]*"|'[^']*'|`[^`]*`|[^"'`#\u201c\u201d\u2018\u2019][^#]*|)(
  * The variables that claw.env sets. `parseEnv` gets one value at a time, because on a whole file it loses some in
  * silence: Node 20 joins a stray line to the next name, and Node 24 takes the line after `NAME= ` for its value.
  */
-export function parseSecretsFile(text: string, findings: Findings): Map<string, string> {
+export function parseSecretsFile(text: string, findings: Pick<Findings, "errorElsewhere">): Map<string, string> {
   const variables = new Map<string, string>();
   let nextLine = 1;
   for (const [entry] of text.replace(/\r\n?/g, "\n").matchAll(ENTRY)) {

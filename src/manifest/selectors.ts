@@ -1,7 +1,7 @@
 import { modelsOf } from "./models-of.ts";
 import { readManifest } from "./read.ts";
 import type { Sources } from "./sources.ts";
-import type { Environment } from "./types.ts";
+import type { Environment, LaneFlags } from "./types.ts";
 import { resolveWorker } from "./workers.ts";
 
 /** A model's name that is no alias and has no provider, so that only Pi can say whether it means anything. */
@@ -14,10 +14,15 @@ export interface Selector {
 }
 
 /** Those of `chat`, of each profile and of each worker, unless it has extensions, which may bring models of their own. */
-export function selectorsIn(root: string, sources: Sources, env: Environment): Selector[] {
-  const { workers, main, withProfiles, around } = readManifest(root, sources, env, {});
+export function selectorsIn(
+  root: string,
+  sources: Sources,
+  env: Environment,
+  flags: Record<string, LaneFlags> = {},
+): Selector[] {
+  const { workers, main, withProfiles, around, aroundOf } = readManifest(root, sources, env, flags);
   const choices = [...workers, main, ...withProfiles()]
-    .map((agent) => resolveWorker(agent, around))
+    .map((agent) => resolveWorker(agent, aroundOf(agent)))
     .filter(({ extensions }) => extensions.length === 0)
     .flatMap(modelsOf);
   const aliases = [...new Set(around.modelList.map(({ modelName }) => modelName))];

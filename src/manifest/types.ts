@@ -43,6 +43,12 @@ export interface Flags {
   values: { flag: string; key: string; text: string }[];
 }
 
+/** All that one command gave to one agent. */
+export interface LaneFlags extends Flags {
+  /** Laid over the fleet's environment, for this agent alone. May hold secrets. */
+  env?: Environment;
+}
+
 export type Environment = Record<string, string | undefined>;
 export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh"] as const;
 export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
@@ -79,6 +85,8 @@ export interface Worker {
   extensions: string[];
   /** Added to the lane's environment. May hold secrets. */
   env: Record<string, string>;
+  /** The variables of the command that started it, laid over the fleet's environment. May hold secrets. */
+  shellEnv?: Environment;
   /** The names in `env` that are meant for its commands too. */
   ownVariables: string[];
   paths: PathSettings;

@@ -79,6 +79,7 @@ export function resolveWorker(agent: Agent, around: Surroundings): Worker {
     schedules: (own.schedules ?? []).map((schedule) => fill(scheduleSettings, schedule)),
     extensions: (own.extensions ?? []).map((source) => (isPiSource(source) ? source : around.absolute(source))),
     env: Object.fromEntries([...env].sort(([a], [b]) => (a < b ? -1 : 1))),
+    shellEnv: agent.shellEnv,
     // Where Pi picks the provider, any such variable may be the model's key.
     ownVariables: [...ownEnv.keys()].filter((name) => !(piPicks && name.endsWith("_API_KEY"))).sort(),
     paths: {

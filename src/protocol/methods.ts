@@ -5,6 +5,7 @@ import type { Change } from "../worktree/change.ts";
 import type { Approval, Uncounted } from "./lane-methods.ts";
 import { type MemoryResults, memoryParams } from "./memory-methods.ts";
 import { type ScheduleResults, scheduleParams } from "./schedule-methods.ts";
+import { type SettingResults, settingParams } from "./setting-methods.ts";
 import { type ViewResults, viewParams } from "./view-methods.ts";
 import { type WorktreeResults, worktreeParams } from "./worktree-methods.ts";
 
@@ -42,6 +43,7 @@ export const helloParams = z.object({
 export const personParams = {
   ...scheduleParams,
   ...memoryParams,
+  ...settingParams,
   ...viewParams,
   ...worktreeParams,
   status: z.strictObject({}),
@@ -100,7 +102,7 @@ export const personParams = {
 export type PersonMethod = keyof typeof personParams;
 export type PersonParams<M extends PersonMethod> = z.infer<(typeof personParams)[M]>;
 
-export interface PersonResults extends MemoryResults, ScheduleResults, ViewResults, WorktreeResults {
+export interface PersonResults extends MemoryResults, ScheduleResults, SettingResults, ViewResults, WorktreeResults {
   status: Status;
   untrusted: { worker: string; cwd: string }[];
   up: Started;
@@ -169,6 +171,8 @@ export interface WorkerStatus {
   /** The start of the message that it works on. */
   task: string | null;
   needsPerson: boolean;
+  /** Why its commands are not held to its folder, or null if they are. */
+  unconfined: string | null;
   pid: number | null;
   pane: string | null;
   cwd: string | null;

@@ -27,6 +27,7 @@ const REPEATABLE: Record<PersonMethod, boolean> = {
   diff: true,
   land: true,
   recap: true,
+  settings: true,
   watch: true,
   timeline: true,
   totals: true,

@@ -6,6 +6,7 @@ import { Failure, messageOf } from "../system/failure.ts";
 import { identify, type ProcessId } from "../system/processes.ts";
 import { excerpt, printable } from "../system/text.ts";
 import { inCalls, type TmuxCommand, tmuxArguments } from "./arguments.ts";
+import { checkTmuxVersion } from "./version.ts";
 
 const DEADLINE_MS = 5000;
 const LAST_LINES = 8;
@@ -61,6 +62,8 @@ export class TmuxServer {
   readonly #place: TmuxPlace;
   #openings: Opening[] = [];
   #lastRound: Promise<void> = Promise.resolve();
+  /** The last PATH whose tmux was new enough. */
+  #checkedPath: string | undefined;
 
   constructor(place: TmuxPlace) {
     this.#place = place;
@@ -77,6 +80,12 @@ export class TmuxServer {
   /** The PATH that tmux is found on. */
   get path(): string {
     return this.#place.env().PATH ?? "";
+  }
+
+  /** Rejects, with the remedy, unless the tmux on this PATH can host lanes. */
+  async checkVersion(path = this.path): Promise<void> {
+    if (path !== this.#checkedPath) await checkTmuxVersion(path);
+    this.#checkedPath = path;
   }
 
   async server(): Promise<ProcessId | undefined> {
@@ -183,6 +192,7 @@ export class TmuxServer {
     this.#openings = [];
     try {
       const panes = await this.panes();
+      if (panes.length === 0) await this.checkVersion();
       const groups = openings.map((opening, index) => {
         const pane = panes.find(({ worker }) => worker === opening.worker);
         return this.#openCommands(opening, pane, panes.length === 0 && index === 0);

@@ -8,9 +8,10 @@ export interface StatusActions {
   lanes(): WorkerStatus[];
 }
 
-function laneLine({ id, state, reason, queued, held, task, branch, change }: WorkerStatus): string {
+function laneLine({ id, state, reason, unconfined, queued, held, task, branch, change }: WorkerStatus): string {
   const facts = [
     reason ? `${state} (${excerpt(reason, 300)})` : state,
+    unconfined && "unconfined",
     queued > 0 && `${queued} queued`,
     held > 0 && `${held} held`,
     task && `on: ${excerpt(task, 100)}`,

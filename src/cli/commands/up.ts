@@ -25,11 +25,13 @@ interface Options extends OverrideOptions {
 
 function bringUp(client: Client, workers: string[], options: Options): Promise<Started> {
   const flags = flagsOf(options);
-  return withSupervisor(client.root, async (startedHere) => {
+  const up = async (startedHere: boolean) => {
     const trust = options.trust ?? (await askTrust(client, workers));
     // After a crash or a reboot, a lane that the person had stopped stays stopped.
     return client.call("up", { workers, env: sharedEnvironment(), trust, flags, keepStopped: startedHere });
-  });
+  };
+  // Only a plain `up` gives its environment to the whole fleet.
+  return withSupervisor(client.root, up, workers.length === 0 ? "start" : "adopt");
 }
 
 export const run: Run<Options> = ({ folder, args, options }) =>

@@ -11,3 +11,4 @@ export type Finding = Omit<Check, "name">;
 export const ok = (detail: string): Finding => ({ status: "ok", detail });
 export const warning = (detail: string): Finding => ({ status: "warning", detail });
 export const fault = (detail: string): Finding => ({ status: "fault", detail });
+export const unconfined = (id: string, why: string): Finding => warning(`${id} is unconfined: ${why}.`);

@@ -1,9 +1,31 @@
 import { readAddress } from "../../protocol/address.ts";
 import type { Status, WorkerStatus } from "../../protocol/methods.ts";
+import type { Inputs } from "../../supervisor/setup/saved-inputs.ts";
 import { packageVersion } from "../../system/build.ts";
 import { Code, hasCode, messageOf } from "../../system/failure.ts";
 import { withFleet } from "../fleet.ts";
-import { type Finding, fault, ok, warning } from "./check.ts";
+import { runningInputs, settingsInForce } from "../running-fleet.ts";
+import { type Finding, fault, ok, unconfined, warning } from "./check.ts";
+
+/** What the running fleet goes by, if there is one, and the findings that say so. */
+export async function inputsInForce(root: string): Promise<{ inputs?: Inputs; findings: Finding[] }> {
+  try {
+    return await withFleet(root, async (client) => {
+      const running = await settingsInForce(client, {});
+      if (!running) return { findings: [] };
+      const { manifestError, variables, stale } = running;
+      const manifest = manifestError ? "last good manifest" : "manifest";
+      const among = variables.length > 0 ? `, which sets ${variables.join(", ")}` : "";
+      const findings = [
+        ok(`these checks describe the running fleet: its ${manifest}, flags and environment${among}`),
+        ...stale.map((id) => warning(`${id} has yet to restart to take a change, and is checked as it will be then.`)),
+      ];
+      return { inputs: await runningInputs(client), findings };
+    });
+  } catch (error) {
+    return { findings: [warning(`These checks describe this shell, not the running fleet. ${messageOf(error)}`)] };
+  }
+}
 
 /** Only looks: it starts no supervisor and wakes no lane. */
 export async function checkFleet(root: string): Promise<Finding[]> {
@@ -20,6 +42,9 @@ function findingsIn({ supervisor, notices, workers }: Status): Finding[] {
   const findings = [
     ok(`up, with supervisor ${supervisor.pid}`),
     ...notices.map(warning),
+    ...workers.flatMap((lane) =>
+      lane.unconfined && lane.state !== "disabled" ? unconfined(lane.id, lane.unconfined) : [],
+    ),
     ...workers.flatMap(laneFindings),
   ];
   if (supervisor.release === packageVersion()) return findings;

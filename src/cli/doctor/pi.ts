@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { userPiFolder } from "../../engines/pi/files.ts";
-import type { Worker } from "../../manifest/types.ts";
+import { pickVariables } from "../../manifest/setting-variables.ts";
+import type { Environment, Worker } from "../../manifest/types.ts";
 import { bundlePath } from "../../system/build.ts";
 import { Failure } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
@@ -44,8 +45,8 @@ export class PiProbe {
   }
 
   /** What Pi sees with this worker's keys. Its extensions and the rest of its `env` could run a cloned project's code. */
-  async view({ env }: Worker): Promise<PiView> {
-    const keys = Object.fromEntries(Object.entries(env).filter(([name]) => /_(KEY|TOKEN)$/.test(name)));
+  async view({ env, shellEnv }: Worker): Promise<PiView> {
+    const keys = pickVariables({ ...shellEnv, ...env }, (name) => /_(KEY|TOKEN)$/.test(name));
     const { stdout } = await this.#ask([piFile("cli.js"), "--list-models", "--no-approve"], keys);
     const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
     const header = rows.findIndex(([first, second]) => first === "provider" && second === "model");
@@ -73,14 +74,14 @@ export class PiProbe {
   }
 
   /** `args` are Node's. Workers that are set up alike share one run. */
-  #ask(args: string[], env: Worker["env"]) {
+  #ask(args: string[], env: Environment) {
     const key = JSON.stringify([args, env]);
     const answer = this.#answers.get(key) ?? this.#run(args, env);
     this.#answers.set(key, answer);
     return answer;
   }
 
-  async #run(args: string[], own: Worker["env"]): Promise<{ stdout: string; stderr: string }> {
+  async #run(args: string[], own: Environment): Promise<{ stdout: string; stderr: string }> {
     const scratch = mkdtempSync(join(tmpdir(), "orchestrator-doctor-"));
     try {
       for (const name of BORROWED) {

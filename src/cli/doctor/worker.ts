@@ -1,24 +1,29 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 import { engineOf } from "../../engines/index.ts";
+import { whyUnconfined } from "../../engines/unconfined.ts";
 import { modelsOf } from "../../manifest/models-of.ts";
 import { keyVariable } from "../../manifest/providers.ts";
 import type { Endpoint, ModelChoice, Worker } from "../../manifest/types.ts";
+import { pathBeyond } from "../../sandbox/fleet-path.ts";
 import { messageOf } from "../../system/failure.ts";
-import { type Finding, fault, ok, warning } from "./check.ts";
+import { type Finding, fault, ok, unconfined, warning } from "./check.ts";
 import type { PiProbe, PiView } from "./pi.ts";
 
 const LOG_IN = "log in to Pi";
 
 /** With no `pi`, as when there is no Node to run it, what only Pi can tell is left out. */
-export async function checkWorker(worker: Worker, pi: PiProbe | undefined): Promise<Finding[]> {
+export async function checkWorker(worker: Worker, agents: Worker[], pi: PiProbe | undefined): Promise<Finding[]> {
   const findings = [checkFolder(worker.cwd)];
   if (worker.problem) return [...findings, fault(worker.problem)];
   const engine = engineOf(worker);
-  // `doctor` has already cut its PATH down.
-  const prospect = { worker, env: process.env, trustedPath: () => process.env.PATH ?? "" };
+  const env = { ...process.env, ...worker.shellEnv };
+  const prospect = { worker, env, trustedPath: () => pathBeyond(agents, env) };
   const unfit = engine.unfit?.(prospect);
   if (unfit) return [...findings, fault(unfit)];
+  // An engine that can't confine says so among its notices.
+  const why = !engine.unconfined && whyUnconfined(worker);
+  if (why) findings.push(unconfined(worker.id, why));
   findings.push(...(engine.notices?.(prospect) ?? []).map(warning));
   if (!engine.piModels) return [...findings, ok(`runs on ${worker.engine}`)];
   if (!pi) return findings;

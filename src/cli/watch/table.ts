@@ -30,6 +30,12 @@ const COLUMNS: Column[] = [
   { title: "LANE", text: ({ id }, width) => shortened(id, idRoom(width)), colour: () => "bold" },
   { title: "HOST", text: ({ host }) => excerpt(host ?? "", 12), from: 80, only: ({ host }) => Boolean(host) },
   { title: "STATE", text: ({ state }) => state.padEnd(8), colour: ({ state }) => STATE_COLOURS[state] },
+  {
+    title: "ACCESS",
+    text: ({ unconfined }) => (unconfined ? "unconfined" : "-"),
+    colour: ({ unconfined }) => (unconfined ? "yellow" : undefined),
+    only: ({ unconfined }) => Boolean(unconfined),
+  },
   { title: "QUEUE", text: ({ queued, held }) => String(queued + held || "-"), right: true, from: 56 },
   {
     title: "CONTEXT",

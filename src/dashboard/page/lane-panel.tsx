@@ -7,7 +7,7 @@ import { call } from "./connection.ts";
 import { Conversation } from "./conversation.tsx";
 import { Diff } from "./diff.tsx";
 import { laneLink, useAction } from "./hooks.ts";
-import { Age, Problem, Prose, State, Tabs } from "./parts.tsx";
+import { Age, Problem, Prose, State, Tabs, Unconfined } from "./parts.tsx";
 import { SendBox } from "./send-box.tsx";
 import { LiveTerminal } from "./terminal.tsx";
 
@@ -42,6 +42,7 @@ export function LanePanel({ lane, status, tab }: { lane: WorkerStatus; status: W
         </div>
         <div class="row facts">
           <State state={state} />
+          <Unconfined why={lane.unconfined} />
           <Age since={lane.since} />
           <span class="name">{factsOf(lane).join(" · ")}</span>
         </div>

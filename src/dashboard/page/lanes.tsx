@@ -6,7 +6,7 @@ import { activityOf, byUrgency, poolNotes, stateCounts, unlandedOf } from "../..
 import { Approvals } from "./approvals.tsx";
 import { laneLink } from "./hooks.ts";
 import { LanePanel } from "./lane-panel.tsx";
-import { Age, Empty, Prose, State } from "./parts.tsx";
+import { Age, Empty, Prose, State, Unconfined } from "./parts.tsx";
 
 function Card({ lane, activity, selected }: { lane: WorkerStatus; activity: string; selected: boolean }) {
   const { id, title, host, emoji, state, task, queued, held, contextPercent, tokensToday, costToday } = lane;
@@ -19,6 +19,7 @@ function Card({ lane, activity, selected }: { lane: WorkerStatus; activity: stri
             {emoji} {id} {title.toLowerCase() !== id.toLowerCase() && <span class="quiet">{title}</span>}
             {host && <span class="quiet"> on {host}</span>}
           </b>
+          <Unconfined why={lane.unconfined} />
           <State state={state} />
           <Age since={lane.activitySince} />
         </div>

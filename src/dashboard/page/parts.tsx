@@ -35,6 +35,13 @@ export const State = ({ state, count }: { state: string; count?: number }) => (
   </span>
 );
 
+export const Unconfined = ({ why }: { why: string | null }) =>
+  why ? (
+    <span class="state" data-state="unconfined" title={why}>
+      unconfined
+    </span>
+  ) : null;
+
 /** The product's messages put commands between backticks. */
 export const Prose = ({ text }: { text: string }) => (
   <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>

@@ -1,7 +1,12 @@
+import type { Worker } from "../../manifest/types.ts";
 import { cachedBundle } from "../../system/build.ts";
 import type { Engine } from "../engine.ts";
 import { tmuxEnvironment } from "../own-tmux.ts";
 import type { CommandSettings } from "./settings.ts";
+
+function unconfined({ acceptFrom = [] }: Worker): string {
+  return `its command has your rights${acceptFrom.length > 0 ? `, and ${acceptFrom.join(", ")} can type into it` : ""}`;
+}
 
 export const commandEngine: Engine<CommandSettings> = {
   command: (context) => ({
@@ -13,12 +18,9 @@ export const commandEngine: Engine<CommandSettings> = {
   settings: ({ worker: { id, command, cwd }, folder }) => ({ id, command, cwd, folder }),
 
   staysAwake: true,
-  caveat: "unconfined",
+  unconfined,
 
-  notices({ worker: { id, acceptFrom = [] } }) {
-    const typists = acceptFrom.length > 0 ? `, and ${acceptFrom.join(", ")} can type into it` : "";
-    return [`${id} is unconfined: its command has your rights${typists}.`];
-  },
+  notices: ({ worker }) => [`${worker.id} is unconfined: ${unconfined(worker)}.`],
 
   // The conversation, if there is one, is the program's own business.
   hasTranscript: () => true,

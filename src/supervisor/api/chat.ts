@@ -31,11 +31,11 @@ export interface Chat extends Pick<LaneLink, "activity" | "ask"> {
   quit(): Promise<unknown>;
 }
 
-/** A chat's flags and environment are its own, and change nothing for the lanes. */
+/** A chat's flags and environment are its own and its subagents', and change nothing for the lanes. */
 const manifestFor = (
   { configuration }: Supervisor,
   { flags, env }: Pick<ChatOptions, "flags"> & { env: Environment },
-): Manifest => configuration.withFlags(flags ? { [MAIN]: flags } : {}, env);
+): Manifest => configuration.withFlags({ [MAIN]: { values: [], ...flags, env } }, env);
 
 export const chatMethods = (supervisor: Supervisor): Methods<"chat" | "mainAccess" | "bootstrap" | "addWorker"> => ({
   ...setUpMethods(supervisor),

@@ -7,6 +7,7 @@ import { memoryMethods } from "./memory.ts";
 import { paneMethods } from "./panes.ts";
 import { runMethods } from "./run.ts";
 import { scheduleMethods } from "./schedule.ts";
+import { settingMethods } from "./settings.ts";
 import { startingMethods } from "./starting.ts";
 import { stoppingMethods } from "./stopping.ts";
 import { viewMethods } from "./views.ts";
@@ -30,6 +31,7 @@ export const localMethods = (supervisor: Supervisor, left: AbortSignal): PersonM
   ...scheduleMethods(supervisor),
   ...mailMethods(supervisor, left),
   ...worktreeMethods(supervisor, left),
+  ...settingMethods(supervisor),
   ...viewMethods(supervisor, left),
   ...paneMethods(supervisor, left),
   ...watchMethods(supervisor, left),

@@ -32,9 +32,10 @@ export function runMethods(supervisor: Supervisor, left: AbortSignal): Methods<"
       current ??= begin();
       const { over, lanes } = current;
       if (text.trim() === "") throw badInput("The message is empty.");
+      await supervisor.tmux.checkVersion();
       if (lanes.length === 0) supervisor.reload();
       if (configuration.error) throw badInput(configuration.error);
-      const { main } = configuration.withFlags(flags ? { [MAIN]: flags } : {}, env, from);
+      const { main } = configuration.withFlags({ [MAIN]: { values: [], ...flags, env } }, env, from);
       // Nobody is there to wait out an outage, or to approve.
       const worker = { ...main, outageTimeout: 0, approvalTimeout: 0 };
       const problem = configuration.problemOf(worker);
@@ -49,7 +50,7 @@ export function runMethods(supervisor: Supervisor, left: AbortSignal): Methods<"
       return {
         message: publicMessage(message),
         model,
-        notices: await sandboxNotice(configuration.manifest, [worker], configuration.env),
+        notices: await sandboxNotice(configuration.manifest, [worker], configuration.envOf(worker)),
       };
     },
 

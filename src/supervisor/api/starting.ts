@@ -1,5 +1,6 @@
 // Starting lanes, and waiting until they are ready.
-import type { Environment, Flags, Worker } from "../../manifest/types.ts";
+import { pickVariables } from "../../manifest/setting-variables.ts";
+import type { Environment, Flags, LaneFlags, Worker } from "../../manifest/types.ts";
 import type { Started } from "../../protocol/methods.ts";
 import { Topic } from "../../store/changes.ts";
 import { badInput, Code, Failure } from "../../system/failure.ts";
@@ -13,16 +14,32 @@ import { workerStatus } from "./status.ts";
 
 function reload(supervisor: Supervisor, env?: Environment): void {
   const { configuration } = supervisor;
-  supervisor.reload(env && configuration.refreshedWith(env));
+  supervisor.reload(env);
   if (configuration.error) throw badInput(`${configuration.error}\nThe fleet is up, and keeps its last good manifest.`);
 }
 
-/** Takes on the caller's environment and flags, or throws and changes nothing. */
-export function override(supervisor: Supervisor, workers: Worker[], env?: Environment, flags?: Flags): void {
-  const { store, configuration } = supervisor;
-  const byWorker = flags ? Object.fromEntries(workers.map(({ id }) => [id, flags])) : {};
-  configuration.withFlags(byWorker, env && configuration.refreshedWith(env));
-  for (const id of Object.keys(byWorker)) store.lanes.set(id, "flags", JSON.stringify(flags));
+/** Gives these lanes alone the caller's environment and flags, or throws and changes nothing. */
+export function override(supervisor: Supervisor, workers: Worker[], shell?: Environment, flags?: LaneFlags): void {
+  const { configuration } = supervisor;
+  const earlier = configuration.flags();
+  const own = shell && pickVariables(shell, (name) => shell[name] !== configuration.env[name]);
+  const envFor = (id: string) =>
+    shell ? { ...configuration.keysLacking(shell, earlier[id]?.env), ...own } : (flags?.env ?? earlier[id]?.env);
+  configuration.withFlags(Object.fromEntries(workers.map(({ id }) => [id, { values: [], ...flags, env: envFor(id) }])));
+  for (const { id } of workers) configuration.setFlags(id, { values: [], ...(flags ?? earlier[id]), env: envFor(id) });
+  reload(supervisor);
+}
+
+/** Gives the whole fleet the caller's environment, and these lanes its flags, or throws and changes nothing. */
+function overrideFleet(supervisor: Supervisor, workers: Worker[], shell: Environment, flags?: Flags): void {
+  const { configuration } = supervisor;
+  const env = { ...configuration.keysLacking(shell, configuration.env), ...shell };
+  const given = flags ? Object.fromEntries(workers.map(({ id }) => [id, flags])) : {};
+  configuration.withFlags(given, env);
+  const earlier = configuration.flags();
+  for (const [id, next] of Object.entries({ ...earlier, ...given })) {
+    configuration.setFlags(id, { ...next, env: configuration.keysLacking(shell, earlier[id]?.env) });
+  }
   reload(supervisor, env);
 }
 
@@ -54,12 +71,15 @@ export function startingMethods(
     };
     // The probe starts a process too, so it goes behind the launches.
     await supervisor.processes.settled(workers.map(({ id }) => id));
-    const sandbox = await sandboxNotice(configuration.manifest, workers, configuration.env);
+    // The command may have changed their settings, and gives them all one environment.
+    const current = workers.map((worker) => fleet.worker(worker.id) ?? worker);
+    const [first] = current;
+    const sandbox = first ? await sandboxNotice(configuration.manifest, current, configuration.envOf(first)) : [];
     await store.changes.until([Topic.lanes], () => workers.every(settled) || undefined, left);
     if (fleet.closing) throw new Failure("The fleet was taken down meanwhile.", Code.failed);
     return {
       workers: workers.map(({ id }) => workerStatus(fleet, id)),
-      notices: [...configuration.notices(workers), ...sandbox],
+      notices: [...configuration.notices(current), ...sandbox],
     };
   }
 
@@ -70,11 +90,14 @@ export function startingMethods(
         .map(({ id, cwd }) => ({ worker: id, cwd })),
 
     async up({ workers: names, env, trust, keepStopped, flags }) {
+      const fleetEnv = names?.length ? undefined : env;
+      await supervisor.tmux.checkVersion(configuration.trustedPath(fleetEnv));
       const all = chosen(names);
       supervisor.runs.keep();
       const workers = keepStopped && !names?.length ? all.filter(({ id }) => fleet.lane(id).wanted !== "down") : all;
       await change(fleet, () => {
-        override(supervisor, workers, env, flags);
+        if (fleetEnv) overrideFleet(supervisor, workers, fleetEnv, flags);
+        else override(supervisor, workers, env, flags);
         if (trust !== undefined) supervisor.decideTrust(workers, trust);
         for (const { id } of workers) fleet.start(id);
       });
@@ -82,6 +105,7 @@ export function startingMethods(
     },
 
     async restart({ workers: names, env, fresh, flags }) {
+      await supervisor.tmux.checkVersion();
       const workers = chosen(names);
       await change(fleet, () => {
         override(supervisor, workers, env, flags);

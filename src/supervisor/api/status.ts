@@ -1,11 +1,11 @@
 // What `status` says of the fleet and of each lane.
 
-import { engineOf } from "../../engines/index.ts";
-import type { Worker } from "../../manifest/types.ts";
+import type { Flags, LaneFlags, Worker } from "../../manifest/types.ts";
 import type { Status, WorkerStatus } from "../../protocol/methods.ts";
 import { packageVersion } from "../../system/build.ts";
 import { branchOf } from "../../worktree/names.ts";
 import type { Fleet } from "../fleet.ts";
+import { whyLaneUnconfined } from "../lanes/unconfined.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { uncountedModels } from "./uncounted.ts";
 
@@ -13,6 +13,11 @@ function declaredModel({ model }: Worker): string | null {
   if (model.kind === "selector") return model.selector;
   const [first] = model.kind === "endpoints" ? model.endpoints : [];
   return first ? `${first.provider}/${first.id}` : null;
+}
+
+function typedFlags(stored: string | null): Flags | null {
+  const { profile, values }: LaneFlags = stored ? JSON.parse(stored) : { values: [] };
+  return profile === undefined && values.length === 0 ? null : { profile, values };
 }
 
 export function workerStatus(fleet: Fleet, id: string): WorkerStatus {
@@ -28,11 +33,12 @@ export function workerStatus(fleet: Fleet, id: string): WorkerStatus {
     title: worker?.title ?? id,
     emoji: worker?.emoji ?? null,
     state,
-    reason: [worker && engineOf(worker).caveat, fleet.gate.note(id), reason].filter(Boolean).join("; ") || null,
+    reason: [fleet.gate.note(id), reason].filter(Boolean).join("; ") || null,
     since: new Date(since).toISOString(),
     activitySince: new Date(fleet.standings.activeSince(id)).toISOString(),
     task: overview.task(id),
     needsPerson,
+    unconfined: whyLaneUnconfined(worker, lane),
     pid: lane.process?.id?.pid ?? null,
     pane: lane.pane,
     cwd: worker?.cwd ?? null,
@@ -46,7 +52,7 @@ export function workerStatus(fleet: Fleet, id: string): WorkerStatus {
     contextPercent: activity?.contextPercent ?? null,
     tokensToday: today.tokens,
     costToday: today.cost,
-    flags: JSON.parse(lanes.get(id).flags ?? "null"),
+    flags: typedFlags(lanes.get(id).flags),
   };
 }
 

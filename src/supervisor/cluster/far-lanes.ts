@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { CLUSTER_VERSION, sizeOf } from "../../bridges/nats/envelopes.ts";
 import type { Membership } from "../../bridges/nats/membership.ts";
+import { whyUnconfined } from "../../engines/unconfined.ts";
 import { HOST_VARIABLE } from "../../manifest/cluster.ts";
 import type { Worker } from "../../manifest/types.ts";
 import type { Status, WaitingApproval, WorkerStatus } from "../../protocol/methods.ts";
@@ -47,7 +48,7 @@ export class FarLanes implements Far {
     const pools = new Set(fleet.manifest.far.map(({ pool }) => pool));
     const listed = fleet.manifest.far.filter(({ id }) => !pools.has(id)).map((worker) => this.#statusOf(worker));
     const others = this.#reached().flatMap(({ workers }) => workers.filter(({ id }) => !fleet.addressee(id)));
-    return [...listed, ...others.map((lane) => ({ ...lane, pane: null }))];
+    return [...listed, ...others.map((lane) => ({ ...lane, pane: null, unconfined: lane.unconfined ?? null }))];
   }
 
   pools(): Status["pools"] {
@@ -81,16 +82,19 @@ export class FarLanes implements Far {
     return [...membership.records].flatMap(([host, record]) => (whyUnreachable(host, membership) ? [] : record));
   }
 
-  #statusOf({ id, host = "", title, emoji, pool }: Worker): WorkerStatus {
+  #statusOf(worker: Worker): WorkerStatus {
+    const { id, host = "", title, emoji, pool } = worker;
     const record = this.#membership.records.get(host);
     const last = record?.workers.find((lane) => lane.id === id);
+    // Where its machine does not say, this one's manifest is the best that is known.
+    const unconfined = last?.unconfined === undefined ? (whyUnconfined(worker) ?? null) : last.unconfined;
     const unlisted = record?.partial
       ? `mail goes through, but ${host} has more lanes than the NATS server's max_payload lets it show; raise that`
       : `the manifest on ${host} does not run it there`;
     const why = whyUnreachable(host, this.#membership) ?? (last ? undefined : unlisted);
     if (last && !why) {
       this.#lostAt.delete(id);
-      return { ...last, pane: null };
+      return { ...last, pane: null, unconfined };
     }
     const since = this.#lostAt.get(id) ?? new Date().toISOString();
     this.#lostAt.set(id, since);
@@ -109,6 +113,7 @@ export class FarLanes implements Far {
         queued: own.queued,
       },
       state: "unreachable",
+      unconfined,
       reason: why ?? null,
       needsPerson: !record?.down || own.queued > 0,
     };

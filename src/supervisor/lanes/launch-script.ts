@@ -16,10 +16,13 @@ const OUTER = new RegExp(
 );
 
 /** The person's environment, less what describes their shell and the secrets of the bridges. */
-export function inheritedByLanes({ env, manifest }: { env: Environment; manifest: Manifest }): Environment {
+export function inheritedByLanes({ env, manifest }: { env: Environment; manifest: Manifest }): Record<string, string> {
   const withheld = manifest.bridges?.variables ?? [];
   const isKept = (name: string) => /^[A-Za-z_]\w*$/.test(name) && !OUTER.test(name) && !withheld.includes(name);
-  return Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name)));
+  const kept = Object.entries(env).flatMap(([name, value]) =>
+    value !== undefined && isKept(name) ? [[name, value]] : [],
+  );
+  return Object.fromEntries(kept);
 }
 
 const markerValue = (root: string, worker: string): string => `${projectHash(root)}/${worker}/`;
@@ -35,7 +38,7 @@ interface Launch {
   launch: number;
   cwd: string;
   argv: string[];
-  inherited: Environment;
+  inherited: Record<string, string>;
   added: Record<string, string>;
 }
 
@@ -48,9 +51,7 @@ export function writeLaunchScript(place: Place, { worker, launch, cwd, argv, inh
   const lines = [
     // With TMUX set, a bare `tmux kill-server` from the agent would reach the fleet's server.
     "unset TMUX TMUX_PANE",
-    ...Object.entries(env).flatMap(([name, value]) =>
-      value === undefined ? [] : `export ${name}=${shellQuote(value)}`,
-    ),
+    ...Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     `cd ${shellQuote(cwd)} && exec ${argv.map(shellQuote).join(" ")}`,
   ];
   const path = launchScriptPath(place, worker, launch);

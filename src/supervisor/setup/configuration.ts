@@ -8,15 +8,20 @@ import { engineOf } from "../../engines/index.ts";
 import { HOST_VARIABLE } from "../../manifest/cluster.ts";
 import { editManifest, readSources } from "../../manifest/index.ts";
 import { localAgents } from "../../manifest/roster.ts";
-import type { Environment, Flags, Manifest, Worker } from "../../manifest/types.ts";
+import { isSettingVariable, pickVariables } from "../../manifest/setting-variables.ts";
+import type { Environment, LaneFlags, Manifest, Worker } from "../../manifest/types.ts";
 import { pathBeyond } from "../../sandbox/fleet-path.ts";
 import type { Store } from "../../store/store.ts";
 import { badInput, Failure, messageOf } from "../../system/failure.ts";
 import { manifestPath, secretsPath } from "../../system/project.ts";
-import { replaceFile } from "../../system/replace-file.ts";
+import { inheritedByLanes } from "../lanes/launch-script.ts";
+import type { Lane } from "../lanes/machine.ts";
+import { digestMark } from "../lanes/unconfined.ts";
 import { laneToken } from "../tokens.ts";
+import { FlagStore } from "./flag-store.ts";
 import { type Loaded, load } from "./loading.ts";
-import { lastGoodPath, type Place } from "./place.ts";
+import type { Place } from "./place.ts";
+import { type Inputs, saveInputs } from "./saved-inputs.ts";
 
 /** Lets an editor finish a save that takes several steps. */
 const SETTLE_MS = 120;
@@ -27,11 +32,15 @@ export class Configuration {
   #loaded: Loaded;
   /** A digest reads the files that grant trust, so these hold until the next reload. */
   #digests = new WeakMap<Worker, string>();
+  /** What each digest came from, for as long as a lane runs under it. */
+  readonly #origins = new Map<string, Inputs>();
+  readonly #flags: FlagStore;
   readonly #place: Place;
   readonly #store: Store;
 
   constructor(loaded: Loaded, place: Place, store: Store) {
     this.#loaded = loaded;
+    this.#flags = new FlagStore(store.lanes, loaded.flags);
     this.#place = place;
     this.#store = store;
   }
@@ -44,11 +53,23 @@ export class Configuration {
     return this.#loaded.env;
   }
 
+  get inputs(): Inputs {
+    return this.#loaded;
+  }
+
+  /** What a process with this digest was started with. Nothing is known of what an earlier supervisor had. */
+  inputsOf(digest: string): Inputs | undefined {
+    return this.#origins.get(digest);
+  }
+
   /** Reads the files again. If they are broken, nothing changes but `error`. */
   reload(env = this.env): void {
     const [before, errorBefore] = [this.#loaded.sources, this.error];
     const { root } = this.#place;
     this.#digests = new WeakMap();
+    const lanes = this.#store.lanes.all().map(({ life }): Lane | null => JSON.parse(life ?? "null"));
+    const running = new Set(lanes.map((lane) => lane?.process?.config));
+    for (const digest of this.#origins.keys()) if (!running.has(digest)) this.#origins.delete(digest);
     try {
       this.#loaded = load(root, env, readSources(root), this.flags());
       this.error = null;
@@ -72,22 +93,25 @@ export class Configuration {
     }
   }
 
-  /** A new shell's environment, with the keys that the fleet has and this shell lacks. Without them, lanes would fail. */
-  refreshedWith(env: Environment): Environment {
+  /** The keys in `earlier` that a new shell lacks. Without them, lanes would fail. */
+  keysLacking(shell: Environment, earlier: Environment = {}): Environment {
     const needed = (name: string) =>
       name.endsWith("_API_KEY") || name === HOST_VARIABLE || this.#loaded.sources.manifest.includes(`\${${name}}`);
-    return { ...Object.fromEntries(Object.entries(this.env).filter(([name]) => needed(name))), ...env };
+    return pickVariables(earlier, (name) => shell[name] === undefined && needed(name));
   }
 
-  /** What each lane was given on the command line. */
-  flags(): Record<string, Flags> {
-    return Object.fromEntries(
-      this.#store.lanes.all().flatMap(({ id, flags }) => (flags ? [[id, JSON.parse(flags)]] : [])),
-    );
+  /** What each lane was given by the command that started it. */
+  flags(): Record<string, LaneFlags> {
+    return this.#flags.all();
+  }
+
+  /** It takes effect at the next reload. */
+  setFlags(id: string, flags: LaneFlags): void {
+    this.#flags.set(id, flags);
   }
 
   /** The manifest in force as it would be under these flags, and perhaps another environment or root. Bad flags throw. */
-  withFlags(flags: Record<string, Flags>, env = this.env, root = this.#place.root): Manifest {
+  withFlags(flags: Record<string, LaneFlags>, env = this.env, root = this.#place.root): Manifest {
     const { manifest } = load(root, env, this.#loaded.sources, flags);
     const errors = new Set(Object.values(manifest.flagErrors));
     if (errors.size > 0) throw badInput([...errors].join("\n"));
@@ -99,12 +123,11 @@ export class Configuration {
     await editManifest(this.#place.root, this.env, async () => [], change);
   }
 
-  /** Files, not the database: a manifest may hold keys. A full disk costs only the copy. */
+  /** A full disk costs only the copy. */
   save(): void {
-    const { sources, env } = this.#loaded;
+    const variables = pickVariables(this.env, (name) => isSettingVariable(name) || name === HOST_VARIABLE);
     try {
-      replaceFile(this.#place.savedEnvironment, JSON.stringify({ env, secrets: sources.secrets }));
-      replaceFile(lastGoodPath(this.#place.root), sources.manifest);
+      saveInputs(this.#place, this.#loaded, variables);
     } catch (error) {
       this.#store.events.add({ type: "manifest", detail: `no copy was kept: ${messageOf(error)}` });
     }
@@ -131,37 +154,42 @@ export class Configuration {
   }
 
   /** Where we look for the programs that we run outside any sandbox. */
-  trustedPath(): string {
-    return pathBeyond(localAgents(this.manifest), this.env);
+  trustedPath(env = this.env): string {
+    return pathBeyond(localAgents(this.manifest), env);
   }
 
-  contextOf(worker: Worker, env = this.env): LaneContext {
+  envOf({ shellEnv }: Worker): Environment {
+    return shellEnv ? { ...this.env, ...shellEnv } : this.env;
+  }
+
+  contextOf(worker: Worker, env = this.envOf(worker)): LaneContext {
     const trust = this.#store.facts.get("trust")?.[worker.cwd];
     const { root, sockets, tmuxSocket: socket, tmuxConfig: config, tmuxSession: session } = this.#place;
-    const trustedPath = () => this.trustedPath();
-    const tmux = () => ({ socket, config, session, path: trustedPath() });
+    const trustedPath = () => pathBeyond([...localAgents(this.manifest), worker], env);
+    const tmux = () => ({ socket, config, session, path: this.trustedPath() });
     return { worker, root, sockets, folder: this.#place.laneFolder(worker.id), env, trust, tmux, trustedPath };
   }
 
   /** The worker's program, and what is added to its environment. */
-  commandOf(worker: Worker, launch: number, inherited = this.env) {
+  commandOf(worker: Worker, launch: number, inherited?: Environment) {
     const { socket, token } = this.#place;
     const { argv, env } = engineOf(worker).command(this.contextOf(worker, inherited));
     const identity = { [SOCKET_VARIABLE]: socket, [TOKEN_VARIABLE]: laneToken(token, worker.id, launch) };
-    return { argv, env: { ...env, ...worker.env, ...identity } };
+    const shell = inheritedByLanes({ env: worker.shellEnv ?? {}, manifest: this.manifest });
+    return { argv, env: { ...shell, ...env, ...worker.env, ...identity } };
   }
 
   /** What the worker's process is told as it starts. */
-  settingsOf(worker: Worker, env = this.env): object {
+  settingsOf(worker: Worker, env?: Environment): object {
     return engineOf(worker).settings(this.contextOf(worker, env));
   }
 
-  withheld(worker: Worker, env = this.env) {
+  withheld(worker: Worker, env?: Environment) {
     return engineOf(worker).withheld?.(this.contextOf(worker, env));
   }
 
   /** Why the worker can't start. */
-  problemOf(worker: Worker, env = this.env): string | undefined {
+  problemOf(worker: Worker, env?: Environment): string | undefined {
     return worker.problem ?? engineOf(worker).unfit?.(this.contextOf(worker, env));
   }
 
@@ -172,8 +200,9 @@ export class Configuration {
     const launchedWith = [this.settingsOf(worker), worker.engine, Object.entries(worker.env).sort(), worker.problem];
     // The check is read for each landing.
     if (worker.worktree) launchedWith.push({ ...worker.worktree, check: undefined });
-    const digest = createHash("sha256").update(JSON.stringify(launchedWith)).digest("base64url");
+    const digest = createHash("sha256").update(JSON.stringify(launchedWith)).digest("base64url") + digestMark(worker);
     this.#digests.set(worker, digest);
+    if (!worker.lineage) this.#origins.set(digest, this.#loaded);
     return digest;
   }
 

@@ -1,14 +1,13 @@
 // Reads the manifest, as it is saved or as the previous supervisor left it.
-import { existsSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { parseManifest, readSources, type Sources } from "../../manifest/index.ts";
-import type { Environment, Flags, Manifest } from "../../manifest/types.ts";
-import { lastGoodPath, type Place } from "./place.ts";
+import { parseManifest, readSources } from "../../manifest/index.ts";
+import { isSettingVariable, pickVariables } from "../../manifest/setting-variables.ts";
+import type { Environment, LaneFlags, Manifest } from "../../manifest/types.ts";
+import type { Place } from "./place.ts";
+import { type Inputs, readSavedInputs } from "./saved-inputs.ts";
 
-export interface Loaded {
+export interface Loaded extends Inputs {
   manifest: Manifest;
-  sources: Sources;
-  env: Environment;
 }
 
 /** One `up` loads the same several times over, and parsing depends on nothing but its inputs. */
@@ -18,7 +17,7 @@ export function load(
   root: string,
   env: Environment,
   sources = readSources(root),
-  flags: Record<string, Flags> = {},
+  flags: Record<string, LaneFlags> = {},
 ): Loaded {
   const inputs = [root, sources, { ...env }, flags];
   if (!lastParse || !isDeepStrictEqual(inputs, lastParse.inputs)) {
@@ -26,16 +25,16 @@ export function load(
   }
   // First-run set-up adds notices, which hold for this load only.
   const { manifest } = lastParse;
-  return { manifest: { ...manifest, notices: [...manifest.notices] }, sources, env };
+  return { manifest: { ...manifest, notices: [...manifest.notices] }, sources, env, flags };
 }
 
 /** What the previous supervisor ran with, as far as it is still there. */
 export function loadLastGood(place: Place, keepEnvironment: boolean): Loaded | undefined {
   try {
-    const saved = existsSync(place.savedEnvironment) ? JSON.parse(readFileSync(place.savedEnvironment, "utf8")) : {};
-    const manifest = readFileSync(lastGoodPath(place.root), "utf8");
-    const secrets = saved.secrets ?? readSources(place.root).secrets;
-    return load(place.root, (keepEnvironment && saved.env) || process.env, { manifest, secrets });
+    const { manifest, secrets = readSources(place.root).secrets, env, flags, variables } = readSavedInputs(place);
+    // This process may have the environment of an `up` that a later one has replaced.
+    const kept = env ?? { ...pickVariables(process.env, (name) => !isSettingVariable(name)), ...variables };
+    return load(place.root, keepEnvironment ? kept : process.env, { manifest, secrets }, flags);
   } catch {
     return undefined;
   }

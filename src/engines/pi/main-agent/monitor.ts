@@ -8,9 +8,16 @@ const MOST_LANES = 8;
 /** A lane's slot is its place in this list, from 1. */
 export const lanesIn = ({ workers }: Status): WorkerStatus[] => workers.filter(({ state }) => state !== "disabled");
 
-export function laneLine({ id, title, emoji, state, reason, queued, held }: WorkerStatus, index: number): string {
+export function laneLine(lane: WorkerStatus, index: number): string {
+  const { id, title, emoji, state, unconfined, reason, queued, held } = lane;
   const name = [emoji, id, title !== id && `(${excerpt(title, 40)})`].filter(Boolean).join(" ");
-  const facts = [state, queued > 0 && `${queued} queued`, held > 0 && `${held} held`, reason && excerpt(reason, 100)];
+  const facts = [
+    state,
+    unconfined && "unconfined",
+    queued > 0 && `${queued} queued`,
+    held > 0 && `${held} held`,
+    reason && excerpt(reason, 100),
+  ];
   return printable(`${index + 1} ${name}: ${facts.filter(Boolean).join(" · ")}`);
 }
 
@@ -20,7 +27,9 @@ export function monitorLines(status: Status): string[] {
   const lanes = lanesIn(status);
   const shown = lanes.toSorted((a, b) => urgency(b) - urgency(a)).slice(0, MOST_LANES);
   const lines = lanes.flatMap((lane, index) => (shown.includes(lane) ? laneLine(lane, index) : []));
-  if (lanes.length > shown.length) lines.push(`and ${lanes.length - shown.length} more: /claw`);
+  const unconfined = lanes.filter((lane) => lane.unconfined && !shown.includes(lane)).length;
+  const among = unconfined > 0 ? `, ${unconfined} unconfined` : "";
+  if (lanes.length > shown.length) lines.push(`and ${lanes.length - shown.length} more${among}: /claw`);
   if (status.manifestError) lines.push(printable(`The manifest is not applied: ${excerpt(status.manifestError, 200)}`));
   return lines;
 }

@@ -1,0 +1,149 @@
+// A variable that is given to one command stays with it, and what is shown is what is in force.
+import { rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { readAddress } from "../../src/protocol/address.ts";
+import { occupy, requestFor, runInShell } from "../fleet/helpers.ts";
+import { echo, type Fleet, gate, prepareFleet } from "../rig/index.ts";
+
+const UNRESTRICTED = { PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE: "false" };
+const model = (name: string) => ({ ORCHESTRATOR_AGENTS_DEFAULTS_MODEL: `local/${name}` });
+const KEYED = { providers: { local: { apiKey: "${THE_KEY}" } } };
+const onDemand = (...ids: string[]) => ids.map((id) => ({ id, autostart: false }));
+
+const lanes = async (fleet: Fleet) =>
+  (await fleet.json("status")).workers.map(({ id, model, unconfined }) => [id, model, unconfined !== null]);
+
+test("chat -m keeps its settings to itself, and gives the lanes a key only where they have none", async () => {
+  const fleet = await prepareFleet({
+    ...KEYED,
+    agents: { profiles: { terse: { maxTokens: 77 } } },
+    workers: [{ id: "a", env: { COLOUR: "${SHADE}" } }],
+  });
+  fleet.write(".pi/claw.env", "SHADE=from-the-file\n");
+  const env = { ...UNRESTRICTED, ...model("once"), GRIP_PROFILE: "terse", THE_KEY: "shell-key", SHADE: "once" };
+  await fleet.spawn(["chat", "-m", "x"], { env }).ok();
+  expect(fleet.server.requests).toMatchObject([{ model: "once", key: "shell-key" }]);
+
+  expect(await requestFor(fleet, "a", "hello")).toMatchObject({ model: "m", key: "shell-key" });
+  expect(await runInShell(fleet, "a", "echo $COLOUR; cat ../.pi/claw.env 2>/dev/null | wc -l")).toMatch(
+    /^from-the-file\s+0/,
+  );
+  expect((await fleet.json("config", "show", "a")).profile.value).toBeNull();
+  expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
+});
+
+test("the supervisor of a run keeps none of its settings when a message makes it stay", async () => {
+  const fleet = await prepareFleet({ workers: onDemand("a") });
+  const held = gate();
+  fleet.server.script = (request) => (request.model === "once" ? held.hold("done") : echo(request));
+  const running = fleet.spawn(["run", "x"], { env: { ...UNRESTRICTED, ...model("once") } });
+  await fleet.server.request();
+  expect((await fleet.status()).workers.at(-1)?.unconfined).toContain("restrictToWorkspace");
+  expect((await requestFor(fleet, "a", "hello")).model).toBe("m");
+  held.open();
+  await running.ok();
+  expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
+});
+
+test("beside a fleet, the lanes of run and the subagents of chat get their command's environment", async () => {
+  const fleet = await prepareFleet({});
+  await fleet.spawn(["up"], { env: { COLOUR: "fleet" } }).ok();
+  fleet.server.script = ({ last, model }) => {
+    if (last.role === "tool") return `${model} ${last.text.trim()}`;
+    const delegate = { name: "spawn_subagent", args: { task: "look" } };
+    return { tools: [last.text === "delegate" ? delegate : { name: "bash", args: { command: "echo $COLOUR" } }] };
+  };
+  const env = { ...model("once"), COLOUR: "own" };
+  expect(await fleet.spawn(["run", "look"], { env }).ok()).toBe("once own\n");
+  expect(await fleet.spawn(["chat", "-m", "delegate"], { env }).ok()).toBe("once once own\n");
+});
+
+test("up and restart give their environment to the lanes that they name, until down or a plain up", async () => {
+  const fleet = await prepareFleet({ ...KEYED, workers: onDemand("a", "b") });
+  await fleet.spawn(["up", "a"], { env: { ...UNRESTRICTED, THE_KEY: "first" } }).ok();
+  expect(await lanes(fleet)).toEqual([
+    ["a", "local/m", true],
+    ["b", "local/m", false],
+  ]);
+
+  const { pid } = await fleet.worker("a");
+  await fleet.spawn(["restart", "b"], { env: { ...model("own"), THE_KEY: "second", COLOUR: "red" } }).ok();
+  await fleet.ok("restart", "--supervisor");
+  expect(await requestFor(fleet, "a", "to a")).toMatchObject({ model: "m", key: "first" });
+  expect(await requestFor(fleet, "b", "to b")).toMatchObject({ model: "own", key: "second" });
+  expect(await runInShell(fleet, "b", "echo $COLOUR")).toBe("red");
+  expect(await fleet.worker("a")).toMatchObject({ pid, flags: null });
+
+  await fleet.ok("down", "a");
+  expect((await fleet.worker("a")).unconfined).toBeNull();
+  await fleet.ok("up");
+  expect(await requestFor(fleet, "b", "again")).toMatchObject({ model: "m", key: "second" });
+});
+
+test("a command that replaces the supervisor changes no setting, even once the saved environment is gone", async () => {
+  const fleet = await prepareFleet({ workers: onDemand("a") });
+  await fleet.spawn(["up"], { env: model("first") }).ok();
+  await fleet.spawn(["up"], { env: model("fleet") }).ok();
+  const saved = join(dirname(readAddress(fleet.root)?.socket ?? ""), "environment.json");
+  const env = { ...UNRESTRICTED, ...model("once") };
+  for (const command of [
+    ["restart", "--supervisor"],
+    ["run", "x"],
+  ]) {
+    await fleet.killAll();
+    if (command[0] === "restart") rmSync(saved);
+    await fleet.spawn(command, { env }).ok();
+    expect(await lanes(fleet)).toEqual([["a", "local/fleet", false]]);
+  }
+});
+
+test("status, config show and doctor describe the running fleet, and give away no secret", async () => {
+  const spec = { ...KEYED, workers: ["a", { id: "safe", restrictToWorkspace: true, autostart: false }] };
+  const fleet = await prepareFleet(spec);
+  const outputs: string[] = [];
+  async function run(...args: string[]) {
+    const result = await fleet.run(args, { env: model("this-shell") });
+    outputs.push(result.stdout, result.stderr);
+    return result;
+  }
+  const shown = async (id: string) => JSON.parse((await run("config", "show", id, "--json")).stdout);
+  const up = await fleet.spawn(["up", "--temperature", "0.5"], { env: { ...UNRESTRICTED, THE_KEY: "SECRET" } }).ok();
+  expect(up).toMatch(/^a .*unconfined/m);
+  expect((await run("status")).stdout.match(/^\S+(?= .*unconfined)/gm)).toEqual(["a"]);
+
+  const fromUp = { value: false, source: "environment PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE" };
+  expect(await shown("a")).toMatchObject({
+    restrictToWorkspace: fromUp,
+    model: { value: "local/m" },
+    temperature: { value: 0.5 },
+  });
+  expect(outputs.at(-1)).toContain("running fleet");
+  // A chat would take this shell's environment.
+  expect((await shown("main")).model.value).toBe("local/this-shell");
+  expect(outputs.at(-1)).toContain("PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE");
+  const doctor = await run("doctor");
+  expect(doctor).toMatchObject({ code: 0, stdout: expect.stringMatching(/^warning +worker a +a is unconfined/m) });
+  expect(doctor.stdout).toMatch(/describe the running fleet.*RESTRICT_TO_WORKSPACE/);
+  expect(doctor.stdout).not.toContain("this-shell");
+
+  // In the middle of a turn, a lane keeps what it was started with.
+  const { release } = await occupy(fleet, "a");
+  fleet.writeManifest({ ...spec, workers: [{ id: "a", restrictToWorkspace: true, maxDailyTokens: 1e9 }] });
+  const pending = await shown("a");
+  expect(pending.restrictToWorkspace).toEqual({ ...fromUp, next: { value: true, source: "worker a" } });
+  expect(pending.maxDailyTokens).toEqual({ value: 1e9, source: "worker a" });
+  expect((await fleet.worker("a")).unconfined).toContain("has yet to restart");
+
+  fleet.write(".pi/claw.jsonc", "{ broken");
+  const table = await run("config", "show", "a");
+  expect(table.stdout).toMatch(/^restrictToWorkspace .* false, and after its restart true \(worker a\)$/m);
+  expect(table.stderr).toContain("last good");
+  const broken = await run("doctor");
+  expect(broken).toMatchObject({ code: 1, stdout: expect.stringMatching(/^fault +manifest +claw.jsonc:1/m) });
+  expect(broken.stdout).toMatch(/a has yet to restart to take a change.*^ok +worker a +works in/ms);
+
+  release();
+  await fleet.until("a", ({ unconfined }) => unconfined === null);
+  expect(outputs.join() + JSON.stringify(await fleet.client.call("settings", { worker: "a" }))).not.toContain("SECRET");
+});
