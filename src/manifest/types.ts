@@ -116,6 +116,7 @@ export interface Worker {
   /** Here and below, no limit is `Infinity`. */
   maxTokens: number;
   maxToolIterations: number;
+  maxRepeatedCalls: number;
   maxMediaSize: number;
   maxChainMessages: number;
   /**

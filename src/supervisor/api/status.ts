@@ -1,5 +1,4 @@
 // What `status` says of the fleet and of each lane.
-
 import type { Flags, LaneFlags, Worker } from "../../manifest/types.ts";
 import type { Status, WorkerStatus } from "../../protocol/methods.ts";
 import { packageVersion } from "../../system/build.ts";
