@@ -11,6 +11,6 @@ export async function withFleet<Result>(folder: string, use: (client: Client) =>
   }
 }
 
-/** This shell's environment, for the fleet or the named lanes to take on. A lane's holds that worker's own secrets, and is kept back. */
+/** This shell's environment, for lanes to take on. A lane's holds that worker's own secrets, and is kept back. */
 export const sharedEnvironment = (): NodeJS.ProcessEnv | undefined =>
   process.env[LANE_MARKER] ? undefined : process.env;

@@ -27,7 +27,7 @@ const NODE_FLAGS = [
 ];
 
 /**
- * What a command other than a plain `up` gives a fleet that has no environment: its keys, tools and the like, but
+ * What a command other than `up` gives a fleet that has no environment: its keys, tools and the like, but
  * nothing that would override the manifest or claw.env. That part is for the command's own agents.
  */
 function withoutOverrides(root: string, env: Environment): Environment {

@@ -61,6 +61,12 @@ export async function metricsOf(root: string): Promise<string> {
   );
   add(
     Gauge,
+    "lane_unconfined",
+    "Whether nothing holds it to its folder.",
+    perLane(({ unconfined }) => Number(Boolean(unconfined))),
+  );
+  add(
+    Gauge,
     "lane_context_ratio",
     "How full its context is.",
     perLane(({ contextPercent: used }) => used && used / 100),

@@ -18,7 +18,7 @@ export interface LaneContext {
   sockets: string;
   /** The lane's own folder in the state folder. */
   folder: string;
-  /** The person's environment, as of the latest plain `up`, under the worker's `shellEnv`. */
+  /** The person's environment, as of the latest `up`, under the worker's `shellEnv`. */
   env: Environment;
   /** The person's answer on loading the code and settings in the worker's folder, if they were asked. */
   trust: boolean | undefined;

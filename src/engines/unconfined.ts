@@ -1,10 +1,14 @@
-import { engineOf } from "../engines/index.ts";
 import type { Worker } from "../manifest/types.ts";
+import { engineOf } from "./index.ts";
+
+/** Why the worker's path settings do not hold it to its folder, if they don't. */
+export function whyPathsUnconfined({ cwd, paths }: Worker): string | undefined {
+  const { restrictToWorkspace, allowPaths, blockPaths } = paths;
+  const reach = blockPaths.length > 0 ? "it can write to all but its blockPaths" : "it has your rights";
+  if (!restrictToWorkspace) return `restrictToWorkspace is false, so ${reach}`;
+  return [cwd, ...allowPaths].includes("/") ? "its cwd or allowPaths is /, so it can write nearly anywhere" : undefined;
+}
 
 /** Why the worker's commands are not held to its folder, if they are not. */
-export function whyUnconfined(worker: Worker): string | undefined {
-  const { restrictToWorkspace, blockPaths } = worker.paths;
-  const reach = blockPaths.length > 0 ? "it can write to all but its blockPaths" : "it has your rights";
-  const bySetting = restrictToWorkspace ? undefined : `restrictToWorkspace is false, so ${reach}`;
-  return engineOf(worker).unconfined?.(worker) ?? bySetting;
-}
+export const whyUnconfined = (worker: Worker): string | undefined =>
+  engineOf(worker).unconfined?.(worker) ?? whyPathsUnconfined(worker);

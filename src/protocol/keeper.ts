@@ -2,8 +2,8 @@
 import type { Code } from "../system/failure.ts";
 
 /**
- * `start` brings a new environment; `lend` does too, for one command alone if the fleet was down; `adopt` keeps the
- * fleet's; `close` only takes a leftover fleet down.
+ * `start` gives the fleet a new environment; `adopt` keeps the one that it has; `lend` starts a supervisor for one
+ * command, in a fleet that is down; `close` only takes a leftover fleet down.
  */
 export type StartMode = "start" | "lend" | "adopt" | "close";
 

@@ -7,7 +7,7 @@ export const flagsParam = z.strictObject({
 });
 
 export const settingParams = {
-  /** `flags` stand in for the lane's own. `env` is for `main` alone, since each chat has its own environment. */
+  /** `flags` stand in for the lane's own. `env` is the caller's, to compare with the fleet's. */
   settings: z.strictObject({
     worker: z.string().min(1).optional(),
     flags: flagsParam.optional(),
@@ -24,6 +24,8 @@ export interface SettingsInForce {
   manifestError: string | null;
   /** The names of the variables that hold agent settings in the fleet's environment. */
   variables: string[];
+  /** The names of the settings' variables and keys that the caller's environment has otherwise. */
+  differing: string[];
   /** The lanes that have yet to restart to take a change. */
   stale: string[];
   /** Null if no worker was named. */
@@ -34,6 +36,8 @@ export interface ExplainedAgent {
   settings: Record<string, Explained>;
   /** What is wrong with its flags, which are then left out. */
   flagError?: string;
+  /** The names of the variables that hold settings, and that `restart` gave to this lane alone. */
+  variables?: string[];
   /** Set if another machine runs it, under that machine's manifest and environment. */
   host?: string;
 }
@@ -46,4 +50,6 @@ export interface Explained {
   fleet?: Explained;
   /** What takes its place when the lane restarts. */
   next?: Explained;
+  /** What it would be in the caller's environment, where that makes a difference. */
+  shell?: Explained;
 }

@@ -47,11 +47,11 @@ test("the supervisor of a run keeps none of its settings when a message makes it
 });
 
 test("beside a fleet, the lanes of run and the subagents of chat get their command's environment", async () => {
-  const fleet = await prepareFleet({});
+  const fleet = await prepareFleet({ agents: { profiles: { terse: { maxTokens: 77 } } } });
   await fleet.spawn(["up"], { env: { COLOUR: "fleet" } }).ok();
   fleet.server.script = ({ last, model }) => {
     if (last.role === "tool") return `${model} ${last.text.trim()}`;
-    const delegate = { name: "spawn_subagent", args: { task: "look" } };
+    const delegate = { name: "spawn_subagent", args: { task: "look", profile: "terse" } };
     return { tools: [last.text === "delegate" ? delegate : { name: "bash", args: { command: "echo $COLOUR" } }] };
   };
   const env = { ...model("once"), COLOUR: "own" };
@@ -59,25 +59,30 @@ test("beside a fleet, the lanes of run and the subagents of chat get their comma
   expect(await fleet.spawn(["chat", "-m", "delegate"], { env }).ok()).toBe("once once own\n");
 });
 
-test("up and restart give their environment to the lanes that they name, until down or a plain up", async () => {
+test("up gives its environment to the fleet, and restart to the lanes that it names, until down or up", async () => {
   const fleet = await prepareFleet({ ...KEYED, workers: onDemand("a", "b") });
-  await fleet.spawn(["up", "a"], { env: { ...UNRESTRICTED, THE_KEY: "first" } }).ok();
-  expect(await lanes(fleet)).toEqual([
-    ["a", "local/m", true],
-    ["b", "local/m", false],
-  ]);
+  await fleet.spawn(["up", "a"], { env: { ...model("fleet"), THE_KEY: "first" } }).ok();
 
   const { pid } = await fleet.worker("a");
-  await fleet.spawn(["restart", "b"], { env: { ...model("own"), THE_KEY: "second", COLOUR: "red" } }).ok();
+  await fleet
+    .spawn(["restart", "b"], { env: { ...UNRESTRICTED, ...model("own"), THE_KEY: "second", COLOUR: "red" } })
+    .ok();
   await fleet.ok("restart", "--supervisor");
-  expect(await requestFor(fleet, "a", "to a")).toMatchObject({ model: "m", key: "first" });
+  expect(await requestFor(fleet, "a", "to a")).toMatchObject({ model: "fleet", key: "first" });
   expect(await requestFor(fleet, "b", "to b")).toMatchObject({ model: "own", key: "second" });
   expect(await runInShell(fleet, "b", "echo $COLOUR")).toBe("red");
   expect(await fleet.worker("a")).toMatchObject({ pid, flags: null });
+  expect(await lanes(fleet)).toEqual([
+    ["a", "local/fleet", false],
+    ["b", "local/own", true],
+  ]);
+  expect((await fleet.run(["config", "show", "b"])).stderr).toMatch(/From its `restart`: .*DEFAULTS_MODEL/);
 
+  await fleet.spawn(["restart", "a"], { env: UNRESTRICTED }).ok();
   await fleet.ok("down", "a");
   expect((await fleet.worker("a")).unconfined).toBeNull();
   await fleet.ok("up");
+  await fleet.until("b", ({ unconfined, state }) => unconfined === null && state === "idle");
   expect(await requestFor(fleet, "b", "again")).toMatchObject({ model: "m", key: "second" });
 });
 
@@ -103,7 +108,7 @@ test("status, config show and doctor describe the running fleet, and give away n
   const fleet = await prepareFleet(spec);
   const outputs: string[] = [];
   async function run(...args: string[]) {
-    const result = await fleet.run(args, { env: model("this-shell") });
+    const result = await fleet.run(args, { env: { ...model("this-shell"), THE_KEY: "NEW-SECRET" } });
     outputs.push(result.stdout, result.stderr);
     return result;
   }
@@ -114,18 +119,21 @@ test("status, config show and doctor describe the running fleet, and give away n
 
   const fromUp = { value: false, source: "environment PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE" };
   expect(await shown("a")).toMatchObject({
-    restrictToWorkspace: fromUp,
-    model: { value: "local/m" },
+    restrictToWorkspace: { ...fromUp, shell: { value: true, source: "built-in" } },
+    model: { value: "local/m", shell: { value: "local/this-shell" } },
     temperature: { value: 0.5 },
   });
   expect(outputs.at(-1)).toContain("running fleet");
-  // A chat would take this shell's environment.
-  expect((await shown("main")).model.value).toBe("local/this-shell");
-  expect(outputs.at(-1)).toContain("PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE");
+  const { stdout, stderr } = await run("config", "show");
+  expect(stdout).toMatch(/^restrictToWorkspace +environment \S+ +false, but from this shell true \(built-in\)$/m);
+  expect(stderr).toContain("From `up`: PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE.");
   const doctor = await run("doctor");
   expect(doctor).toMatchObject({ code: 0, stdout: expect.stringMatching(/^warning +worker a +a is unconfined/m) });
   expect(doctor.stdout).toMatch(/describe the running fleet.*RESTRICT_TO_WORKSPACE/);
   expect(doctor.stdout).not.toContain("this-shell");
+  expect(doctor.stdout).toMatch(
+    /^warning +fleet +This shell differs from the fleet in \w+_MODEL, \w+_RESTRICT_TO_WORKSPACE, THE_KEY\./m,
+  );
 
   // In the middle of a turn, a lane keeps what it was started with.
   const { release } = await occupy(fleet, "a");

@@ -27,8 +27,13 @@ function status({ host }: Bridge): string {
   const lines = host
     .lanes()
     .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
-    .map(({ id, state, queued, reason }) =>
-      [`${id}: ${state}`, queued > 0 && `, ${queued} queued`, reason && ` (${excerpt(reason, REASON_LENGTH)})`]
+    .map(({ id, state, unconfined, queued, reason }) =>
+      [
+        `${id}: ${state}`,
+        unconfined && ", unconfined",
+        queued > 0 && `, ${queued} queued`,
+        reason && ` (${excerpt(reason, REASON_LENGTH)})`,
+      ]
         .filter(Boolean)
         .join(""),
     );

@@ -55,8 +55,7 @@ export type Envelope<Type = string> = Extract<z.infer<typeof envelope>, { type: 
 
 /** What a machine shows of itself. */
 export interface Snapshot {
-  /** A machine on an earlier version does not say which are unconfined. */
-  workers: (Omit<WorkerStatus, "unconfined"> & Partial<Pick<WorkerStatus, "unconfined">>)[];
+  workers: WorkerStatus[];
   pools: Status["pools"];
   approvals: WaitingApproval[];
   /** Some of these were left out, to keep under the server's limit. */

@@ -75,7 +75,9 @@ async function examine(folder: string): Promise<Check[]> {
 }
 
 export const run: Run = async ({ folder, options }) => {
-  const checks = await examine(folder);
+  const shell = { ...process.env };
+  // The output's colours are this terminal's business.
+  const checks = await examine(folder).finally(() => useEnvironment(shell));
   const faults = checks.filter(({ status }) => status === "fault").length;
   if (options.json) {
     printJson({ ok: faults === 0, checks });

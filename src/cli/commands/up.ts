@@ -30,8 +30,7 @@ function bringUp(client: Client, workers: string[], options: Options): Promise<S
     // After a crash or a reboot, a lane that the person had stopped stays stopped.
     return client.call("up", { workers, env: sharedEnvironment(), trust, flags, keepStopped: startedHere });
   };
-  // Only a plain `up` gives its environment to the whole fleet.
-  return withSupervisor(client.root, up, workers.length === 0 ? "start" : "adopt");
+  return withSupervisor(client.root, up, "start");
 }
 
 export const run: Run<Options> = ({ folder, args, options }) =>

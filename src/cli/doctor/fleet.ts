@@ -4,23 +4,24 @@ import type { Inputs } from "../../supervisor/setup/saved-inputs.ts";
 import { packageVersion } from "../../system/build.ts";
 import { Code, hasCode, messageOf } from "../../system/failure.ts";
 import { withFleet } from "../fleet.ts";
-import { runningInputs, settingsInForce } from "../running-fleet.ts";
+import { runningInputs, settingsInForce, shellDifference } from "../running-fleet.ts";
 import { type Finding, fault, ok, unconfined, warning } from "./check.ts";
 
 /** What the running fleet goes by, if there is one, and the findings that say so. */
 export async function inputsInForce(root: string): Promise<{ inputs?: Inputs; findings: Finding[] }> {
   try {
     return await withFleet(root, async (client) => {
-      const running = await settingsInForce(client, {});
+      const running = await settingsInForce(client);
       if (!running) return { findings: [] };
       const { manifestError, variables, stale } = running;
       const manifest = manifestError ? "last good manifest" : "manifest";
       const among = variables.length > 0 ? `, which sets ${variables.join(", ")}` : "";
       const findings = [
         ok(`these checks describe the running fleet: its ${manifest}, flags and environment${among}`),
+        ...shellDifference(running).map(warning),
         ...stale.map((id) => warning(`${id} has yet to restart to take a change, and is checked as it will be then.`)),
       ];
-      return { inputs: await runningInputs(client), findings };
+      return { inputs: runningInputs(root), findings };
     });
   } catch (error) {
     return { findings: [warning(`These checks describe this shell, not the running fleet. ${messageOf(error)}`)] };

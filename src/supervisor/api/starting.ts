@@ -90,14 +90,13 @@ export function startingMethods(
         .map(({ id, cwd }) => ({ worker: id, cwd })),
 
     async up({ workers: names, env, trust, keepStopped, flags }) {
-      const fleetEnv = names?.length ? undefined : env;
-      await supervisor.tmux.checkVersion(configuration.trustedPath(fleetEnv));
+      await supervisor.tmux.checkVersion(configuration.trustedPath(env));
       const all = chosen(names);
       supervisor.runs.keep();
       const workers = keepStopped && !names?.length ? all.filter(({ id }) => fleet.lane(id).wanted !== "down") : all;
       await change(fleet, () => {
-        if (fleetEnv) overrideFleet(supervisor, workers, fleetEnv, flags);
-        else override(supervisor, workers, env, flags);
+        if (env) overrideFleet(supervisor, workers, env, flags);
+        else override(supervisor, workers, undefined, flags);
         if (trust !== undefined) supervisor.decideTrust(workers, trust);
         for (const { id } of workers) fleet.start(id);
       });

@@ -48,7 +48,7 @@ export class FarLanes implements Far {
     const pools = new Set(fleet.manifest.far.map(({ pool }) => pool));
     const listed = fleet.manifest.far.filter(({ id }) => !pools.has(id)).map((worker) => this.#statusOf(worker));
     const others = this.#reached().flatMap(({ workers }) => workers.filter(({ id }) => !fleet.addressee(id)));
-    return [...listed, ...others.map((lane) => ({ ...lane, pane: null, unconfined: lane.unconfined ?? null }))];
+    return [...listed, ...others.map((lane) => ({ ...lane, pane: null }))];
   }
 
   pools(): Status["pools"] {
@@ -86,15 +86,13 @@ export class FarLanes implements Far {
     const { id, host = "", title, emoji, pool } = worker;
     const record = this.#membership.records.get(host);
     const last = record?.workers.find((lane) => lane.id === id);
-    // Where its machine does not say, this one's manifest is the best that is known.
-    const unconfined = last?.unconfined === undefined ? (whyUnconfined(worker) ?? null) : last.unconfined;
     const unlisted = record?.partial
       ? `mail goes through, but ${host} has more lanes than the NATS server's max_payload lets it show; raise that`
       : `the manifest on ${host} does not run it there`;
     const why = whyUnreachable(host, this.#membership) ?? (last ? undefined : unlisted);
     if (last && !why) {
       this.#lostAt.delete(id);
-      return { ...last, pane: null, unconfined };
+      return { ...last, pane: null };
     }
     const since = this.#lostAt.get(id) ?? new Date().toISOString();
     this.#lostAt.set(id, since);
@@ -113,7 +111,8 @@ export class FarLanes implements Far {
         queued: own.queued,
       },
       state: "unreachable",
-      unconfined,
+      // Where its machine has never said, this one's manifest is the best that is known.
+      unconfined: last ? last.unconfined : (whyUnconfined(worker) ?? null),
       reason: why ?? null,
       needsPerson: !record?.down || own.queued > 0,
     };

@@ -161,11 +161,8 @@ export class Subagents {
   #settingsOf({ id, profile }: Pick<SubagentRow, "id" | "profile">, parent: Worker): Worker {
     if (profile === null) return subagentOf(parent, id);
     const inWorkspace = { flag: "--set", key: "workspace", text: parent.cwd };
-    return subagentOf(
-      parent,
-      id,
-      this.#supervisor.configuration.withFlags({ [MAIN]: { profile, values: [inWorkspace] } }).main,
-    );
+    const flags = { profile, values: [inWorkspace], env: parent.shellEnv };
+    return subagentOf(parent, id, this.#supervisor.configuration.withFlags({ [MAIN]: flags }).main);
   }
 
   #taskOf(parent: string, id: string): MessageRow {

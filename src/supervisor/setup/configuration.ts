@@ -93,11 +93,21 @@ export class Configuration {
     }
   }
 
+  #isKey(name: string): boolean {
+    const { manifest } = this.#loaded.sources;
+    return name.endsWith("_API_KEY") || name === HOST_VARIABLE || manifest.includes(`\${${name}}`);
+  }
+
   /** The keys in `earlier` that a new shell lacks. Without them, lanes would fail. */
   keysLacking(shell: Environment, earlier: Environment = {}): Environment {
-    const needed = (name: string) =>
-      name.endsWith("_API_KEY") || name === HOST_VARIABLE || this.#loaded.sources.manifest.includes(`\${${name}}`);
-    return pickVariables(earlier, (name) => shell[name] === undefined && needed(name));
+    return pickVariables(earlier, (name) => shell[name] === undefined && this.#isKey(name));
+  }
+
+  /** The names of the settings' variables and the keys that an `up` from this shell would change. */
+  differingIn(shell: Environment): string[] {
+    const matters = (name: string) => isSettingVariable(name) || (shell[name] && this.#isKey(name));
+    const names = Object.keys({ ...this.env, ...shell });
+    return names.filter((name) => matters(name) && (shell[name] ?? "") !== (this.env[name] ?? "")).sort();
   }
 
   /** What each lane was given by the command that started it. */

@@ -22,6 +22,9 @@ export const projectHash = (root: string): string => createHash("sha256").update
 
 export const lastGoodPath = (root: string): string => join(controlFolder(root), "last-good.jsonc");
 
+/** The variables from `up` that are no secret. Unlike its saved environment, they outlast a reboot. */
+export const variablesPath = (root: string): string => join(controlFolder(root), "variables.json");
+
 /** The paths that follow from an address. What holds secrets is beside the socket, outside the project. */
 export function placeOf(address: Address) {
   const stateFolder = join(address.root, ".pi", address.stateFolder);
@@ -87,7 +90,7 @@ export function makeRunFolder({ root, runFolder, sockets: top, tmuxConfig }: Pla
 export function vacate({ root, runFolder }: Place): void {
   removeMountPoints(root);
   rmSync(dirname(runFolder), { recursive: true, force: true });
-  for (const path of [lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
+  for (const path of [lastGoodPath(root), variablesPath(root), addressPath(root)]) rmSync(path, { force: true });
 }
 
 /** Creates a missing folder for an agent to work in, and notes it for `clean`. Says whether it was missing. */

@@ -1,11 +1,9 @@
 // The copy of what a fleet runs with, for the next supervisor and for `doctor`. It is in files, as it holds keys.
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import type { Sources } from "../../manifest/sources.ts";
 import type { Environment, LaneFlags } from "../../manifest/types.ts";
-import { controlFolder } from "../../system/project.ts";
 import { replaceFile } from "../../system/replace-file.ts";
-import { lastGoodPath, type Place } from "./place.ts";
+import { lastGoodPath, type Place, variablesPath } from "./place.ts";
 
 /** All that a manifest is resolved from. */
 export interface Inputs {
@@ -14,15 +12,13 @@ export interface Inputs {
   flags: Record<string, LaneFlags>;
 }
 
-/** What is in the run folder is lost to a reboot or a cleaner, and the last release saved no flags. */
+/** What is in the run folder may be lost to a reboot or a cleaner. */
 interface SavedInputs extends Partial<Pick<Inputs, "env" | "flags">> {
   manifest: string;
   secrets?: string;
   /** The part of `env` that is no secret and is kept in the project. */
   variables: Environment;
 }
-
-const variablesPath = (root: string): string => join(controlFolder(root), "variables.json");
 
 const readJson = (path: string) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : {});
 

@@ -1,27 +1,23 @@
-import { explainSettings, type Flags, MAIN, readSources } from "../../../manifest/index.ts";
-import type { Client } from "../../../protocol/client.ts";
+import { explainSettings, MAIN, readSources } from "../../../manifest/index.ts";
 import type { Explained, ExplainedAgent, SettingsInForce } from "../../../protocol/setting-methods.ts";
 import { badInput } from "../../../system/failure.ts";
 import type { Run } from "../../command.ts";
 import { flagsOf, type OverrideOptions } from "../../flags.ts";
 import { withFleet } from "../../fleet.ts";
 import { type Cell, heading, printJson, printTable, say } from "../../output.ts";
-import { runningInputs, settingsInForce } from "../../running-fleet.ts";
-
-/** In place of a supervisor that is too old to be asked. */
-async function explainFromCopy(client: Client, id: string, typed: Flags | undefined): Promise<ExplainedAgent> {
-  const { sources, env, flags } = await runningInputs(client);
-  return explainSettings(client.root, sources, id === MAIN ? process.env : env, id, typed ?? flags[id]);
-}
+import { settingsInForce, shellDifference } from "../../running-fleet.ts";
 
 /** Says which fleet, manifest and environment the settings are those of. */
-function scopeOf(id: string, { manifestError, variables, stale }: SettingsInForce, agent: ExplainedAgent): string[] {
+function scopeOf(id: string, running: SettingsInForce, agent: ExplainedAgent): string[] {
+  const { manifestError, variables, stale } = running;
   const lines = [
     id === MAIN
-      ? "This describes a `chat` from this shell. For a lane of the running fleet, name its worker."
-      : `This describes ${id} in the running fleet, under the environment that it was given, not this shell's.`,
+      ? "This describes the main agent in the running fleet's environment. A `chat` or `run` takes its own shell's."
+      : `This describes ${id} in the running fleet.`,
   ];
-  if (id === MAIN && variables.length > 0) lines.push(`Its lanes have ${variables.join(", ")} from \`up\`.`);
+  if (variables.length > 0) lines.push(`From \`up\`: ${variables.join(", ")}.`);
+  if (agent.variables?.length) lines.push(`From its \`restart\`: ${agent.variables.join(", ")}.`);
+  lines.push(...shellDifference(running));
   if (agent.host) lines.push(`${id} runs on ${agent.host}, whose manifest and environment may differ. Ask there.`);
   if (manifestError) lines.push(`The saved manifest is broken, so the last good one holds:\n${manifestError}`);
   if (stale.includes(id)) {
@@ -38,20 +34,23 @@ function textOf(value: unknown): string {
   return textOf(Object.entries(value).map(([tier, model]) => `${tier}: ${model}`));
 }
 
-function rowOf([name, { value, source, fleet, next }]: [string, Explained]): Cell[] {
-  const shared = fleet ? `, within the fleet's ${fleet.value} (${fleet.source})` : "";
-  const pending = next ? `, and after its restart ${textOf(next.value)} (${next.source})` : "";
-  return [name, [source, source === "built-in" ? "dim" : "cyan"], textOf(value) + shared + pending];
+const valueText = ({ value, fleet }: Explained, source = ""): string =>
+  textOf(value) + source + (fleet ? `, within the fleet's ${fleet.value} (${fleet.source})` : "");
+
+function rowOf([name, setting]: [string, Explained]): Cell[] {
+  const { source, next, shell } = setting;
+  const aside = (lead: string, other?: Explained) =>
+    other ? `, ${lead} ${valueText(other, ` (${other.source})`)}` : "";
+  const text = valueText(setting) + aside("and after its restart", next) + aside("but from this shell", shell);
+  return [name, [source, source === "built-in" ? "dim" : "cyan"], text];
 }
 
 export const run: Run<OverrideOptions & { json?: boolean }> = ({ folder, args: [id = MAIN], options }) =>
   withFleet(folder, async (client) => {
     const { root } = client;
     const typed = flagsOf(options);
-    const running = await settingsInForce(client, { worker: id, flags: typed, env: process.env });
-    const agent = running
-      ? (running.agent ?? (await explainFromCopy(client, id, typed)))
-      : explainSettings(root, readSources(root), process.env, id, typed);
+    const running = await settingsInForce(client, { worker: id, flags: typed });
+    const agent = running?.agent ?? explainSettings(root, readSources(root), process.env, id, typed);
     const { settings, flagError } = agent;
     if (flagError && typed) throw badInput(flagError);
     if (options.json) printJson(settings);
