@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { readAddress } from "../../src/protocol/address.ts";
-import { occupy, requestFor, runInShell } from "../fleet/helpers.ts";
+import { inTerminal, occupy, requestFor, runInShell } from "../fleet/helpers.ts";
 import { echo, type Fleet, gate, prepareFleet } from "../rig/index.ts";
 
 const UNRESTRICTED = { PICOCLAW_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE: "false" };
@@ -31,6 +31,27 @@ test("chat -m keeps its settings to itself, and gives the lanes a key only where
   );
   expect((await fleet.json("config", "show", "a")).profile.value).toBeNull();
   expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
+});
+
+test("the lanes that an interactive chat starts take none of its settings, and it says so", async () => {
+  const fleet = await prepareFleet({ workers: ["a"] }, { env: { ...UNRESTRICTED, ...model("once") } });
+  const terminal = await inTerminal(fleet, ["chat"], { columns: 200, rows: 60 });
+  await terminal.until(/Only the chat takes .*RESTRICT_TO_WORKSPACE.*1 a.*: idle/s);
+  expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
+  await fleet.ok("restart", "--supervisor");
+  expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
+});
+
+test("a daily cap that is given to one command binds that command, and no lane", async () => {
+  const fleet = await prepareFleet({ workers: onDemand("a") });
+  fleet.server.script = () => ({ text: "done", usage: { input: 5000, output: 0 } });
+  const env = { ORCHESTRATOR_AGENTS_DEFAULTS_MAX_DAILY_TOKENS: "1000" };
+  await fleet.ok("run", "spend");
+  for (const command of [["chat", "-m"], ["run"]]) {
+    const { code, stderr } = await fleet.run([...command, "x"], { env });
+    expect([code, stderr]).toEqual([1, expect.stringContaining("maxDailyTokens")]);
+  }
+  expect((await requestFor(fleet, "a", "hello")).model).toBe("m");
 });
 
 test("the supervisor of a run keeps none of its settings when a message makes it stay", async () => {

@@ -114,7 +114,9 @@ test("a worker converses in its channels", async () => {
   ]);
   discord.say("slow");
   await fleet.server.request("slow");
-  expect(await exchange("!status", "a: working")).toEqual([expect.stringMatching(/^```\na: working.*\nb: idle\n```$/)]);
+  expect(await exchange("!status", "a: working")).toEqual([
+    expect.stringMatching(/^```\na: working, unconfined.*\nb: idle\n```$/),
+  ]);
   await fleet.ok("interrupt", "a");
   await discord.post("This was cancelled. The turn was interrupted.");
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ask } from "../fleet/helpers.ts";
 import { prepareFleet } from "../rig/index.ts";
 
 /** The alias is `zeta-cheap`, and the user's Pi knows other models whose ids hold parts of that. */
@@ -40,4 +41,13 @@ test("no command runs Pi's loose match for it, while a whole id and other select
 
   await fleet.ok("run", "--model", "zeta-c,omega:high", "x");
   expect(fleet.server.requests.map(({ model }) => model).sort()).toEqual(["omega-1", "zeta-c"]);
+});
+
+test("a subagent whose profile has the slip fails, and its parent is told the near names", async () => {
+  const fleet = await withZetas({ agents: { profiles: { cheap: { model: "zeta" } } }, workers: ["a"] });
+  await fleet.ok("up");
+  const delegate = { name: "spawn_subagent", args: { task: "look", profile: "cheap" } };
+  fleet.server.script = ({ last }) => (last.role === "tool" ? last.text : { tools: [delegate] });
+  expect((await ask(fleet, "a", "delegate")).reply).toEqual(refused("profile cheap"));
+  expect(fleet.server.requests.map(({ model }) => model)).toEqual(["m", "m"]);
 });

@@ -15,9 +15,11 @@ test("another host's pool shows with its host, queue and spending, and only that
     notify: [{ on: ["failed"], to: 'command: echo "$NOTIFY_WORKER" >> told' }],
   };
   const [home, big] = await Promise.all(["home", "big"].map((host) => machine(server, host, spec)));
-  await Promise.all([home.ok("up"), big.ok("up")]);
+  // Only that host knows that its lanes are unconfined.
+  const env = { ORCHESTRATOR_AGENTS_DEFAULTS_RESTRICT_TO_WORKSPACE: "false" };
+  await Promise.all([home.ok("up"), big.spawn(["up"], { env }).ok()]);
   const terminal = await inTerminal(home, ["status", "--watch"], { columns: 150 });
-  await terminal.until(/far-1 +big +idle/);
+  await terminal.until(/far-1 +big +idle +unconfined/);
 
   const usage = { input: 40_000, output: 0 };
   scriptReplies(big, { text: "done", usage }, { status: 400 }, { stall: "keep-alive" });

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { CHAT_VARIABLE, OUTCOME_FD } from "../../engines/engine.ts";
-import { settingVariablesIn } from "../../manifest/setting-variables.ts";
 import type { Outcome } from "../../protocol/lane-methods.ts";
 import type { ChatOptions, PersonResults } from "../../protocol/methods.ts";
 import { badInput, Code } from "../../system/failure.ts";
@@ -66,9 +65,6 @@ export const run: Run<Options> = async ({ folder, options }) => {
     }),
   );
   for (const notice of agent.notices) say(notice);
-  const own = prompt === undefined ? settingVariablesIn(process.env) : [];
-  if (own.length > 0)
-    say(`This chat alone takes ${own.join(", ")} from here. Lanes take theirs from \`orchestrator up\`.`);
   const { status, answer } = await runAgent(
     agent,
     { flags, once: prompt !== undefined, unattended: !canAsk() },

@@ -27,6 +27,7 @@ import { setUpMethods } from "./set-up.ts";
 const QUIT_DEADLINE_MS = 3000;
 
 export interface Chat extends Pick<LaneLink, "activity" | "ask"> {
+  env: Environment;
   reload(): void;
   quit(): Promise<unknown>;
 }
@@ -106,6 +107,7 @@ export function admitChat(
   mailbox.claim();
   const chat: Chat = {
     activity: undefined,
+    env: options.env,
     ask: (name, params) => peer.request(name, params),
     reload() {
       try {

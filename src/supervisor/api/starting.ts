@@ -1,5 +1,5 @@
 // Starting lanes, and waiting until they are ready.
-import { pickVariables } from "../../manifest/setting-variables.ts";
+import { pickVariables, settingVariablesIn } from "../../manifest/setting-variables.ts";
 import type { Environment, Flags, LaneFlags, Worker } from "../../manifest/types.ts";
 import type { Started } from "../../protocol/methods.ts";
 import { Topic } from "../../store/changes.ts";
@@ -41,6 +41,15 @@ function overrideFleet(supervisor: Supervisor, workers: Worker[], shell: Environ
     configuration.setFlags(id, { ...next, env: configuration.keysLacking(shell, earlier[id]?.env) });
   }
   reload(supervisor, env);
+}
+
+/** For a user who expects the lanes that a chat starts to be set as the chat is. */
+function chatOnlyNotice({ chats, configuration }: Supervisor): string[] {
+  const own = [...chats].flatMap(({ env }) =>
+    settingVariablesIn(env).filter((name) => env[name] !== configuration.env[name]),
+  );
+  const names = [...new Set(own)].join(", ");
+  return names ? [`Only the chat takes ${names} from its shell. Lanes take theirs from \`orchestrator up\`.`] : [];
 }
 
 export function startingMethods(
@@ -100,7 +109,8 @@ export function startingMethods(
         if (trust !== undefined) supervisor.decideTrust(workers, trust);
         for (const { id } of workers) fleet.start(id);
       });
-      return started(workers, Boolean(names?.length));
+      const result = await started(workers, Boolean(names?.length));
+      return env ? result : { ...result, notices: [...result.notices, ...chatOnlyNotice(supervisor)] };
     },
 
     async restart({ workers: names, env, fresh, flags }) {
