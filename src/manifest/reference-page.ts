@@ -145,10 +145,30 @@ $ orchestrator restart reviewer --temperature 0.2 --set modelFallbacks=openai/gp
 $ orchestrator config show reviewer
 \`\`\`
 
-Given no flags, \`config show\` uses those of the running lane. It reads the environment of your shell, which may
-differ from the one that \`up\` was run in.
+### What is in force
+
+While the fleet is up, \`config show\` and \`doctor\` describe it: its manifest, its environment and each lane's flags.
+Otherwise they describe the files and your shell.
+
+| \`config show\` adds | In \`--json\` | When |
+| --- | --- | --- |
+| \`and after its restart …\` | \`next\` | The lane finishes a turn before it takes a change. |
+| \`but from this shell …\` | \`shell\` | Your shell's variables would give another value. A \`chat\` or \`run\` from here gets that one. |
+
+Both name the variables and keys in which your shell differs from the fleet, and say when a broken manifest has left the
+last good one in force.
 
 ### Environment
+
+| Variables given to | Hold for | Until |
+| --- | --- | --- |
+| \`up\` | The whole fleet, whichever workers are named | The next \`up\`, or \`down\`. A key that the next shell lacks is kept. |
+| \`restart\` | The named lanes, over the fleet's | Their next \`restart\`, \`up\` or \`down\` |
+| \`chat\`, \`run\` | That command's agents and their subagents | It ends |
+
+Reloads and restarts of the supervisor change none of this. A fleet that \`chat\`, \`run\` or the Pi package starts takes
+\`PATH\`, keys and other ordinary variables from that shell, but no agent setting, no profile, and nothing that would override
+\`claw.env\`.
 
 Values are written as in flags. These variables are read from the environment alone, not from \`claw.env\`.
 
@@ -181,9 +201,10 @@ A \`model\` is the first of these that fits:
 4. a selector, which Pi resolves.
 
 Fallbacks, image models and tiers are named in the same way. \`config check\` and \`doctor\` ask Pi about each selector,
-and an edit about each that it adds: one that matches no model is an error. Pi matches loosely, so \`fast\` with no such
-alias finds some model with that word in its id. A worker with \`extensions\` is left to \`doctor\` and \`up\`, since
-they may bring models.
+and an edit about each that it adds: one that matches no model is an error. Pi matches loosely, so \`sonnet\`
+finds some model with that word in its id. But a selector that is a part of an alias, or one letter away from one, is an
+error that names those aliases, unless it is a model's whole id. A worker with \`extensions\` is left to \`doctor\` and \`up\`,
+since they may bring models.
 
 A trailing thinking level, as in \`openai/gpt-4o:low\`, applies unless \`thinking\` is set. Other suffixes, such as
 \`:free\`, stay in the id. \`demo/echo\` is built in, and needs no key or network.
