@@ -5,6 +5,7 @@ import { isWithin } from "../policy/paths.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { withExact } from "../sandbox/exact.ts";
 import { entryAt, followOrKeep } from "../sandbox/links.ts";
+import { isSecret } from "../sandbox/secret-paths.ts";
 
 const DOCUMENT_CHARACTERS = 8000;
 const LIVING = { names: ["CLAW.md", "HUMAN.md", "CLAWAS.md", "CURIOUS.md", "TOOLS.md"], characters: 24_000 };
@@ -76,6 +77,6 @@ export const workspaceSection = (confinement: Confinement, root: string): string
 export const unconfinedWorkspaceSection = (workspace: string, root: string, blockPaths: string[]): string =>
   section((name) => {
     const path = realpathSync(join(workspace, name));
-    const closed = [join(root, ".pi"), ...blockPaths].some((folder) => isWithin(path, followOrKeep(folder).real));
+    const closed = isSecret(root, path) || blockPaths.some((folder) => isWithin(path, followOrKeep(folder).real));
     return isWithin(path, realpathSync(workspace)) && !closed ? path : undefined;
   });

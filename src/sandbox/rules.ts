@@ -1,15 +1,15 @@
 // From an agent's settings and the disk as it is now, to the rules of policy/paths.ts.
 import { mkdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { PathSettings } from "../manifest/types.ts";
 import { accessTo, type Grant, type Guard, isWithin, type PathRules } from "../policy/paths.ts";
 import type { Neighbours } from "../protocol/lane-methods.ts";
-import { manifestPath, secretsPath } from "../system/project.ts";
 import { ATTACHMENTS, PRIVATE } from "../system/state-files.ts";
 import { gitFolders, hiddenReflogs, Repositories, sharedGitFolder, steeringFiles } from "./git.ts";
 import { entryAt, type Followed, followOrKeep, isBent, type Link } from "./links.ts";
 import { outsidePath, trustedPath } from "./programs.ts";
+import { secretPaths } from "./secret-paths.ts";
 import { ESSENTIAL_FILES, systemPaths } from "./system-paths.ts";
 
 /** Only Linux can show a folder at another path. */
@@ -30,9 +30,8 @@ export interface Site {
   updating?: boolean;
 }
 
-/** What the engine adds: where its login is, and the code that it runs. */
+/** What the engine adds: the code that it runs. */
 export interface EnginePaths {
-  secret: string[];
   runsOutside: string[];
 }
 
@@ -109,21 +108,16 @@ export class RuleBook {
 
   /** Guards are looked up afresh each time, since the host may replace what they name. Reading needs only some. */
   rules(neighbours: Neighbours, wanted: "read" | "write"): SiteRules {
-    const { root, folder, sockets, paths } = this.#site;
-    const uid = process.getuid?.();
-    const secret = [
-      ...[join(root, ".pi"), manifestPath(root), secretsPath(root), dirname(dirname(folder)), ...this.#engine.secret],
-      // A socket answers even through a read-only mount, and these would run commands for whoever asks.
-      ...[sockets, `/tmp/orchestrator-${uid}`, join(process.env.TMUX_TMPDIR ?? "/tmp", `tmux-${uid}`)],
-      ...["/proc", "/dev", ...(paths.restrictToWorkspace ? ["/run"] : [])],
-    ];
+    const { root, cwd, sockets, paths } = this.#site;
+    // A sandbox shows the lane's own folders and devices in the first two. The system's services answer in /run.
+    const replaced = [sockets, "/dev", ...(paths.restrictToWorkspace ? ["/run"] : [])];
     const guard = (most: Guard["most"], kind: Guard["kind"]) => (named: string) => {
       const followed = followOrKeep(named);
       return { ...followed, named, path: followed.real, most, kind };
     };
     const guards = [
       ...paths.blockPaths.map(guard("none", "blocked")),
-      ...secret.map(guard("none", "secret")),
+      ...[...new Set([...secretPaths(root, cwd), ...replaced])].map(guard("none", "secret")),
       ...(wanted === "write" ? [...new Set(this.#runOutside(neighbours))].map(guard("read", "runsOutside")) : []),
     ];
     return { grants: this.#grants, guards, links: this.#links };

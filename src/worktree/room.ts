@@ -2,7 +2,6 @@
 // writes or reads a working tree runs outside one.
 import { delimiter } from "node:path";
 import { text } from "node:stream/consumers";
-import { logins } from "../engines/toolbox/logins.ts";
 import type { Environment } from "../manifest/types.ts";
 import { commandEnvironment } from "../policy/command-environment.ts";
 import type { Neighbours } from "../protocol/lane-methods.ts";
@@ -49,7 +48,7 @@ const GIT_ENVIRONMENT: Environment = {
   EMAIL: process.env.EMAIL ?? "orchestrator@localhost",
 };
 
-const enginePaths = () => ({ secret: logins(process.env), runsOutside: ownCode() });
+const enginePaths = () => ({ runsOutside: ownCode() });
 
 /** What is kept from an agent that works at this site. */
 export const guardsAt = (site: Site, neighbours: Neighbours) =>

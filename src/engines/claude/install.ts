@@ -4,9 +4,9 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Environment } from "../../manifest/types.ts";
+import { claudeLogin } from "../../sandbox/logins.ts";
 import { shellQuote } from "../../system/text.ts";
 import { findPackage } from "../packages.ts";
-import { claudeLogin } from "../toolbox/logins.ts";
 
 const SDK = "@anthropic-ai/claude-agent-sdk";
 /** The one that the tests run. We read its transcripts, whose format is not promised. */

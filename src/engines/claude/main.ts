@@ -11,7 +11,6 @@ const install = findInstall();
 
 await runHosted<ClaudeSettings>({
   engine: ENGINE,
-  secret: [],
   runsOutside: install ? [codeOf(install), install.program] : [],
   async create(lane) {
     const { endpoint, needsPrice } = lane.settings;

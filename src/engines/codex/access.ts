@@ -1,8 +1,8 @@
 // Which model a Codex lane asks, where, and with what: from the manifest, else the environment, else Codex's login.
 import { existsSync } from "node:fs";
 import type { Endpoint, Environment, Worker } from "../../manifest/types.ts";
+import { codexLogin } from "../../sandbox/logins.ts";
 import { readPiFile } from "../pi/files.ts";
-import { codexLogin } from "../toolbox/logins.ts";
 
 const OPENAI = "https://api.openai.com/v1";
 const OPENAI_PROVIDERS = ["openai", "openai-codex"];

@@ -1,14 +1,8 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Environment } from "../../manifest/types.ts";
 import { SESSIONS } from "../../system/state-files.ts";
 
-/** Where the user's own Pi keeps its login, models and settings. */
-export function userPiFolder(env: Environment): string {
-  const home = env.HOME ?? homedir();
-  return env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home) || join(home, ".pi", "agent");
-}
+export { userPiFolder } from "../../sandbox/logins.ts";
 
 /** One of Pi's JSON files. One that is missing or broken is Pi's to complain about, and counts as empty here. */
 export function readPiFile(...path: string[]): Record<string, unknown> {

@@ -12,13 +12,13 @@ import { Commands } from "../../sandbox/commands.ts";
 import { Confinement } from "../../sandbox/confinement.ts";
 import { ownCode } from "../../sandbox/own-code.ts";
 import { type EnginePaths, isConfined } from "../../sandbox/rules.ts";
+import { codexSockets } from "../../sandbox/secret-paths.ts";
 import { type WebTools, webTools } from "../../tools/web/index.ts";
 import { mcpServers } from "../../tools/web/mcp.ts";
 import { Approvals } from "../approvals.ts";
 import type { Link } from "../link.ts";
 import type { Pi } from "../pi/lane/pi.ts";
 import { fileTools } from "./files.ts";
-import { codexSockets, logins } from "./logins.ts";
 import { pathRefusal } from "./paths.ts";
 import { searchTools } from "./search.ts";
 import type { ToolboxSettings } from "./settings.ts";
@@ -52,15 +52,12 @@ export class Workbench {
   readonly #link: Link<unknown>;
   readonly #host: WorkbenchHost;
 
-  /** `engine` is what the engine adds to the logins and to our own code. */
+  /** `engine` is what the engine adds to our own code. */
   constructor(settings: ToolboxSettings, link: Link<unknown>, engine: EnginePaths, host: WorkbenchHost) {
     this.#settings = settings;
     this.#link = link;
     this.#host = host;
-    const guarded = {
-      secret: [...logins(process.env), codexSockets(), ...engine.secret],
-      runsOutside: [...ownCode(), ...engine.runsOutside],
-    };
+    const guarded = { runsOutside: [...ownCode(), ...engine.runsOutside] };
     this.confinement = new Confinement(settings, guarded, () => host.briefing().neighbours);
     // A sandbox hides only what is there as it starts, and a job may outlast the start of a Codex.
     if (seesHostTmp(settings.paths)) mkdirSync(codexSockets(), { recursive: true, mode: 0o700 });

@@ -1,14 +1,18 @@
-import { constants, existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
-import { chmod, copyFile, mkdir, open, rm, stat, writeFile } from "node:fs/promises";
+import { closeSync, constants, existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { chmod, copyFile, mkdir, open, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Worker } from "../../manifest/types.ts";
+import { openExact } from "../../sandbox/exact.ts";
+import { isConfined } from "../../sandbox/rules.ts";
+import { isSecret } from "../../sandbox/secret-paths.ts";
 import { newId } from "../../store/ids.ts";
 import type { MessageRow } from "../../store/messages.ts";
 import { badInput, errnoOf, Failure, messageOf } from "../../system/failure.ts";
 import { ATTACHMENTS } from "../../system/state-files.ts";
 import type { Place } from "../setup/place.ts";
 
-async function check(path: string, workers: Worker[]): Promise<void> {
+/** Gives the file's real path. */
+async function check(root: string, path: string, workers: Worker[]): Promise<string> {
   const found = await stat(path).catch((error: unknown) => {
     throw badInput(
       `Can't attach ${path}: ${errnoOf(error) === "ENOENT" ? "there is no such file" : messageOf(error)}.`,
@@ -21,6 +25,21 @@ async function check(path: string, workers: Worker[]): Promise<void> {
       `Can't attach ${path}: it has ${found.size} bytes, and the maxMediaSize of ${strict.id} is ${strict.maxMediaSize}.`,
     );
   }
+  const real = await realpath(path);
+  const confined = workers.find(({ paths }) => isConfined(paths));
+  if (confined && isSecret(root, real)) {
+    throw badInput(
+      `Can't attach ${real === path ? path : `${path}, which leads to ${real}`}: it is among the keys, settings and ` +
+        `state that ${confined.id} may not see. If you mean to share it, attach a copy.`,
+    );
+  }
+  return real;
+}
+
+/** A symlink that an agent has made since the check leads nowhere. */
+async function copyExact(real: string, to: string): Promise<void> {
+  const file = openExact(real, constants.O_RDONLY);
+  await writeDurably(to, `/dev/fd/${file}`).finally(() => closeSync(file));
 }
 
 /** From a path, or from bytes. */
@@ -72,14 +91,15 @@ export async function withAttachments(
   files: string[],
   post: (copies: string[]) => Promise<MessageRow[]>,
 ): Promise<MessageRow[]> {
-  for (const file of files) await check(file, workers);
+  const sources: string[] = [];
+  for (const file of files) sources.push(await check(place.root, file, workers));
   // A folder for each, since two files may share a name.
   const names = files.map((file) => join(ATTACHMENTS, newId(), basename(file)));
   let posted: MessageRow[] = [];
   try {
     for (const { id } of workers) {
-      for (const [index, file] of files.entries()) {
-        await writeDurably(join(place.laneFolder(id), names[index] ?? ""), file).catch((error: unknown) => {
+      for (const [index, file] of sources.entries()) {
+        await copyExact(file, join(place.laneFolder(id), names[index] ?? "")).catch((error: unknown) => {
           throw new Failure(`Can't keep a copy of ${file}: ${messageOf(error)}. Nothing was sent.`);
         });
       }

@@ -1,7 +1,6 @@
 // A workspace's files of timed work, read by the path rules of the agent that works there.
 import { constants, fstatSync, opendirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { userPiFolder } from "../../engines/pi/files.ts";
 import { JOBS, JOBS_FILE, jobsIn } from "../../policy/cron-jobs.ts";
 import { HEARTBEAT, HEARTBEAT_FILE, heartbeatIn } from "../../policy/heartbeat.ts";
 import { accessTo, refusalOf } from "../../policy/paths.ts";
@@ -83,7 +82,7 @@ export class Workspace {
   #reach(name: string): string {
     const { real } = follow(join(this.site.cwd, name));
     if (!isConfined(this.site.paths)) return real;
-    this.#book ??= new RuleBook(this.site, { secret: [userPiFolder(process.env)], runsOutside: [] });
+    this.#book ??= new RuleBook(this.site, { runsOutside: [] });
     // Neighbours limit only writing.
     const verdict = accessTo(
       this.#book.rules({ folders: [], writable: [], extensions: [], keyVariables: [] }, "read"),

@@ -49,13 +49,12 @@ function adviceOn(argv: string[], cwd: string, sandbox: Confinement | undefined,
 async function prepare(): Promise<Launch & { cwd: string; advice(): string[] }> {
   // A home and a /tmp apart from those of the agent's commands, which could otherwise plant code in npx's cache.
   const ownSite = { ...site, folder: serverFolder(site.folder, server.name) };
-  const ownEngine = { ...engine, secret: [...engine.secret, dirname(dirname(site.folder))] };
   const sandboxed = server.sandbox && isConfined(site.paths);
   // A server that has more than a restricted agent must run nothing of its making, such as a node_modules or an .npmrc.
   const privileged = server.holdsSecret || !sandboxed;
   if (privileged) process.env.PATH = trustedPath(process.env.PATH, neighbours.writable);
   const { PATH } = process.env;
-  const confinement = new Confinement(ownSite, ownEngine, () => neighbours);
+  const confinement = new Confinement(ownSite, engine, () => neighbours);
   const { workspace } = confinement;
   const program = isAbsolute(server.command) ? server.command : findProgram(server.command, PATH);
   if (!program) throw new Failure(`${server.command} is not on PATH.`);

@@ -8,7 +8,6 @@ const [, , program = ""] = process.argv;
 const tmux = takeTmux();
 await runHosted<CodexSettings>({
   engine: ENGINE,
-  secret: [],
   runsOutside: [program],
   create: (lane) => CodexAgent.start(lane, program, tmux),
 });

@@ -40,7 +40,7 @@ export class Toolbox extends Workbench {
       host.waiting(approvals);
       terminal?.(approvals[0]);
     };
-    super(settings, link, { secret: [], runsOutside: [] }, { ...host, waiting });
+    super(settings, link, { runsOutside: [] }, { ...host, waiting });
     this.#settings = settings;
     this.definitions = [...this.toolsFrom(pi), ...this.web.tools.map(asPiTool)];
     this.mcp = mcpExtension(pi, settings, (detail) => void link.note("mcp", detail));
