@@ -26,6 +26,7 @@ import { serve } from "./server.ts";
 import { bootstrapIfDue } from "./setup/bootstrap.ts";
 import { Configuration } from "./setup/configuration.ts";
 import type { Loaded } from "./setup/loading.ts";
+import { hideLogins } from "./setup/logins.ts";
 import { makeRunFolder, type Place, vacate } from "./setup/place.ts";
 import { Worktrees } from "./worktrees/worktrees.ts";
 
@@ -107,6 +108,7 @@ export class Supervisor {
     if (this.fleet.closing) return;
     const { configuration, fleet, store } = this;
     configuration.reload(env);
+    hideLogins(this);
     const { lent } = this.runs;
     if (!lent) bootstrapIfDue(this);
     this.configure();

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Manifest } from "../../manifest/types.ts";
 import type { Address } from "../../protocol/address.ts";
+import { loginRecordPath } from "../../sandbox/secret-paths.ts";
 import { bundlePath } from "../../system/build.ts";
 import { errnoOf, Failure } from "../../system/failure.ts";
 import { recordMade, removeMountPoints } from "../../system/ledger.ts";
@@ -87,7 +88,7 @@ export function makeRunFolder({ root, runFolder, sockets: top, tmuxConfig }: Pla
 export function vacate({ root, runFolder }: Place): void {
   removeMountPoints(root);
   rmSync(dirname(runFolder), { recursive: true, force: true });
-  for (const path of [lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
+  for (const path of [lastGoodPath(root), loginRecordPath(root), addressPath(root)]) rmSync(path, { force: true });
 }
 
 /** Creates a missing folder for an agent to work in, and notes it for `clean`. Says whether it was missing. */
