@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
@@ -57,6 +58,7 @@ export class Contents {
     const images: ImageContent[] = [];
     const notes: string[] = [];
     for (const path of files) {
+      if (!existsSync(path)) throw new Failure(`Its attachment ${basename(path)} is no longer kept. Send it again.`);
       const mimeType = await pi.detectSupportedImageMimeTypeFromFile(path);
       const image = mimeType && (await pi.resizeImage(await readFile(path), mimeType));
       if (mimeType && !image) throw new Failure(`The attached image ${basename(path)} can't be read.`);

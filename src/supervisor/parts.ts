@@ -1,4 +1,5 @@
 import { bridgeParts } from "./bridges/index.ts";
+import { OldAttachments } from "./mail/old-attachments.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** Something that runs beside the lanes for as long as the fleet is up. */
@@ -16,5 +17,6 @@ export const partsOf = (supervisor: Supervisor): Part[] => [
   supervisor.memory,
   supervisor.scheduler,
   supervisor.worktrees,
+  new OldAttachments(supervisor),
   ...bridgeParts(supervisor),
 ];

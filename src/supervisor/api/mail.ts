@@ -4,7 +4,7 @@ import { Topic } from "../../store/changes.ts";
 import { isOpen, type MessageRow, publicMessage } from "../../store/messages.ts";
 import { badInput } from "../../system/failure.ts";
 import type { Fleet } from "../fleet.ts";
-import { withAttachments } from "../mail/attachments.ts";
+import { requireAttachments, withAttachments } from "../mail/attachments.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
 import { change } from "./change.ts";
@@ -66,6 +66,8 @@ export function mailMethods(
           if (message.kind === "task")
             throw badInput(`Message ${message.id} was a subagent's task, and nothing waits for it any more.`);
           if (message.origin) throw badInput(`Message ${message.id} was sent on ${message.origin}. Retry it there.`);
+          // Among many, such a message must not hold up the rest. Its lane fails it again, with that cause.
+          if (!failed) requireAttachments(supervisor.place, message);
           fleet.mail.retry(message);
         }
         return messages.map(current);

@@ -1,6 +1,4 @@
 // Subagents are ordinary lanes that the manifest does not list. Each lives for as long as its one task is open.
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import type { Manifest, Worker } from "../../manifest/types.ts";
 import { maySpawn, subagentOf } from "../../policy/subagent.ts";
 import { Topic } from "../../store/changes.ts";
@@ -8,11 +6,11 @@ import { newId } from "../../store/ids.ts";
 import { isOpen, type MessageRow } from "../../store/messages.ts";
 import type { SubagentRow } from "../../store/subagent-records.ts";
 import { badInput, Failure } from "../../system/failure.ts";
-import { PRIVATE } from "../../system/state-files.ts";
 import type { Caller } from "../api/agent.ts";
 import { deliveryId } from "../mail/mail.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { MAIN, PERSON } from "../wording.ts";
+import { pruneEndedFolders } from "./ended-folders.ts";
 import { shouldRun } from "./machine.ts";
 
 /** Each is a process of its own. */
@@ -23,6 +21,8 @@ export class Subagents {
   /** `chat` has no entry in the manifest with its flags, so its settings are kept from its calls. */
   readonly #chatParents = new Map<string, Pick<Caller, "worker" | "left">>();
   #watching = false;
+  #pruning = Promise.resolve();
+  #pruneWaits = false;
 
   constructor(supervisor: Supervisor) {
     this.#supervisor = supervisor;
@@ -109,7 +109,7 @@ export class Subagents {
 
   /** Ends the tasks that nobody waits for or that can't be done, and removes the lanes of those that have ended. */
   #tidy(): void {
-    const { store, fleet, place } = this.#supervisor;
+    const { store, fleet } = this.#supervisor;
     for (const row of store.subagents.all()) {
       const task = this.#openTask(row);
       const lane = fleet.lane(row.id);
@@ -128,9 +128,18 @@ export class Subagents {
       store.subagents.remove(row.id);
       fleet.forget(row.id);
       this.#chatParents.delete(row.id);
-      // Its temporary and home folders may be large. What can't be removed is left to `clean`, like its transcript.
-      rm(join(place.laneFolder(row.id), PRIVATE), { recursive: true, force: true }).catch(() => {});
+      this.#prune();
     }
+  }
+
+  /** One pass at a time, and one more for all that end meanwhile. */
+  #prune(): void {
+    if (this.#pruneWaits) return;
+    this.#pruneWaits = true;
+    this.#pruning = this.#pruning.then(() => {
+      this.#pruneWaits = false;
+      return pruneEndedFolders(this.#supervisor).catch((error) => this.#supervisor.log.write(error));
+    });
   }
 
   /** Under `run` and `chat -m`, which wait out no outage, nothing waits for a new day or a dialog either. */

@@ -81,6 +81,17 @@ export function attachmentsOf(place: Place, { recipient, pool, files }: MessageR
   });
 }
 
+/** For `retry`. The attachments of an ended message are removed once newer ones need the room. */
+export function requireAttachments(place: Place, { id, recipient, pool, files }: MessageRow): void {
+  const isThere = (file: string) =>
+    existsSync(join(place.laneFolder(recipient), file)) || holderOf(place, pool ?? recipient, file) !== undefined;
+  const gone = (JSON.parse(files ?? "[]") as string[]).find((file) => !isThere(file));
+  if (gone)
+    throw badInput(
+      `Message ${id} can't be retried: its attachment ${basename(gone)} is no longer kept. Send it again.`,
+    );
+}
+
 /**
  * Copies files into each worker's lane folder, and calls `post` with their paths there. Copies that no message ends up
  * holding, after a failure or a repeated key, are removed again.
