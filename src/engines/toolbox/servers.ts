@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/sdk/types.js";
 import type { McpProgram, McpServer } from "../../manifest/web-types.ts";
 import { packageVersion } from "../../system/build.ts";
@@ -31,7 +31,16 @@ function contentOf(block: ContentBlock): ToolContent {
   return { type: "text", text: block.type === "resource_link" ? block.uri : `[${block.type} left out]` };
 }
 
-/** One server. If it has gone, the next call starts it again. */
+/**
+ * Whether the server turned a request away, and so did not run it, because it does not know the session. MCP
+ * prescribes 404 for that. Many servers, those that follow the SDK's examples among them, answer 400 and say why.
+ */
+const isSessionLost = ({ transport }: Client, error: unknown): boolean =>
+  transport?.sessionId !== undefined &&
+  error instanceof StreamableHTTPError &&
+  (error.code === 404 || (error.code === 400 && /session|not initialized/i.test(error.message)));
+
+/** One server. If it has gone or has forgotten its session, the next call starts afresh. */
 export class ServerClient {
   readonly #server: McpServer<McpProgram>;
   readonly #cwd: string;
@@ -67,8 +76,9 @@ export class ServerClient {
   }
 
   async #call(name: string, args: Record<string, unknown>, signal: AbortSignal | undefined): Promise<ToolContent[]> {
-    const client = await this.#connected();
-    const answer = await client.callTool({ name, arguments: args }, undefined, { timeout: this.#timeout, signal });
+    const answer = await this.#inSession((client) =>
+      client.callTool({ name, arguments: args }, undefined, { timeout: this.#timeout, signal }),
+    );
     const { content, isError, structuredContent } = answer as CallToolResult;
     const parts = content.map(contentOf);
     if (parts.length === 0) parts.push({ type: "text", text: JSON.stringify(structuredContent ?? null) });
@@ -76,12 +86,35 @@ export class ServerClient {
     return parts;
   }
 
-  #connected(): Promise<Client> {
-    this.#client ??= this.#connect();
-    return this.#client;
+  /** After any other failure the request may have run, so it is not made again. */
+  async #inSession<Answer>(request: (client: Client) => Promise<Answer>): Promise<Answer> {
+    const connection = this.#connected();
+    const client = await connection;
+    try {
+      return await request(client);
+    } catch (error) {
+      if (!isSessionLost(client, error)) throw error;
+      this.#forget(connection);
+      // To close it now would fail the other calls that are still open on it.
+      setTimeout(() => client.close().catch(() => {}), this.#timeout).unref();
+      return request(await this.#connected());
+    }
   }
 
-  async #connect(): Promise<Client> {
+  #connected(): Promise<Client> {
+    if (this.#client) return this.#client;
+    const forget = () => this.#forget(connection);
+    const connection: Promise<Client> = this.#connect(forget);
+    connection.catch(forget);
+    this.#client = connection;
+    return connection;
+  }
+
+  #forget(connection: Promise<Client>): void {
+    if (this.#client === connection) this.#client = undefined;
+  }
+
+  async #connect(onClose: () => void): Promise<Client> {
     const server = this.#server;
     const transport =
       "url" in server
@@ -101,9 +134,7 @@ export class ServerClient {
       });
     }
     const client = new Client({ name: "orchestrator", version: packageVersion() });
-    client.onclose = () => {
-      this.#client = undefined;
-    };
+    client.onclose = onClose;
     await client.connect(transport, { timeout: this.#timeout }).catch((error) => {
       throw new Failure(`${messageOf(error)}\n${output}`.trim());
     });
