@@ -71,14 +71,6 @@ export class Confinement {
     return own ? join(own.path, relative(own.source, real)) : file;
   }
 
-  allowReading(file: string): void {
-    this.#book?.allowReading(file);
-  }
-
-  canReplace(file: string): boolean {
-    return this.#book?.canReplace(file) ?? false;
-  }
-
   /** Whether any restricted agent of the fleet could put something else in this file's place. */
   isPlantable(file: string): boolean {
     const writable = [

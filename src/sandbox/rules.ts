@@ -15,6 +15,9 @@ import { ESSENTIAL_FILES, systemPaths } from "./system-paths.ts";
 /** Only Linux can show a folder at another path. */
 const CAN_MOUNT = process.platform === "linux";
 
+/** Among the lane's private folders, the one for output that was too long to show. The agent can only read it. */
+export const OUTPUT = "output";
+
 /** What agent programs load from the folder that they work in. */
 const AGENT_FILES = [".pi", ".claude", ".codex", ".mcp.json"];
 
@@ -58,7 +61,7 @@ export class RuleBook {
   /** PATH without what the agent can write to. */
   readonly trustedPath: string;
   /** The lane's private folders: where each is on the host, and where the agent sees it. */
-  readonly own: Record<"tmp" | "home" | "settings" | "attachments", { source: string; path: string }>;
+  readonly own: Record<"tmp" | "home" | "settings" | "attachments" | "output", { source: string; path: string }>;
   readonly #site: Site;
   readonly #engine: EnginePaths;
   readonly #writable: string[];
@@ -91,19 +94,10 @@ export class RuleBook {
       home: this.#own(join(PRIVATE, "home"), "write", this.home),
       settings: this.#own(join(PRIVATE, "settings"), "read"),
       attachments: this.#own(ATTACHMENTS, "read"),
+      output: this.#own(join(PRIVATE, OUTPUT), "read"),
     };
     const reflogs = hiddenReflogs(this.workspace);
     if (reflogs) this.#grants.push({ path: reflogs, source: this.#made(join(PRIVATE, "reflogs")), access: "write" });
-  }
-
-  /** Lets the agent read one file of ours, such as a command's full output. */
-  allowReading(file: string): void {
-    if (!this.#grants.some(({ path }) => path === file)) this.#grant(file, "read");
-  }
-
-  /** Whether the agent could put something else in this file's place. */
-  canReplace(file: string): boolean {
-    return isBent(file, this.#writable) || accessTo(this.#bare(), followOrKeep(file).real).access === "write";
   }
 
   /** Guards are looked up afresh each time, since the host may replace what they name. Reading needs only some. */

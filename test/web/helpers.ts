@@ -1,5 +1,8 @@
+import { mkdtempSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { afterAll } from "vitest";
 import { parseManifest } from "../../src/manifest/index.ts";
 import { BROWSER, FETCH } from "../../src/tools/web/descriptions.ts";
 import { findChromium } from "../../src/tools/web/find-chromium.ts";
@@ -7,6 +10,9 @@ import { builtCli } from "../rig/paths.ts";
 
 /** The built bundle, which finds the parser's thread beside itself. */
 export const web = createRequire(builtCli)(join(dirname(builtCli), "web.cjs"));
+
+const folder = mkdtempSync(join(tmpdir(), "lane-"));
+afterAll(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
 
 export const manifestWith = (tools, env = {}, secrets = "") =>
   parseManifest("/project", { manifest: JSON.stringify({ tools }), secrets }, { HOME: "/home/user", ...env });
@@ -24,6 +30,7 @@ export function session(tools = {}, { names = {}, env = {}, isPlantable = () => 
   const inner = new web.WebSession({
     web: main.web,
     paths: main.paths,
+    folder,
     chromium: findChromium(main.web.browser, process.env.PATH),
     host: { refused: (detail) => refusals.push(detail), confinement: { isPlantable } },
     network: { resolve, env },

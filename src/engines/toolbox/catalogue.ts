@@ -1,5 +1,6 @@
 // How the file and shell tools are offered over MCP. Asking Pi would load it into lanes that may never call one.
 import * as z from "zod";
+import { BASH_DESCRIPTION } from "./shell.ts";
 
 const path = z.string().describe("Absolute, or relative to the workspace");
 const folder = z.string().optional().describe("Where to look. The workspace by default");
@@ -44,8 +45,7 @@ export const CATALOGUE = {
     parameters: z.object({ pattern: z.string(), path: folder, limit: limit("files") }),
   },
   bash: {
-    description:
-      "Run a bash command in the workspace, and get its output. Of long output you get the end, and a file with all of it.",
+    description: BASH_DESCRIPTION,
     parameters: z.object({ command: z.string(), timeout: z.number().optional().describe("In seconds") }),
   },
 };

@@ -121,7 +121,7 @@ export class Toolbox extends Workbench implements Tools {
       const stopped = await this.gate(call, signal);
       if (stopped) return textResult(stopped.text, !stopped.pretended);
       const result = await this.#run(call, signal).catch((error) => textResult(messageOf(error), true));
-      return { ...result, content: shortened(result.content, this.confinement) };
+      return { ...result, content: shortened(result.content, this.saved) };
     } catch (error) {
       return textResult(messageOf(error), true);
     }

@@ -11,7 +11,8 @@ import type { Approval, Briefing } from "../../protocol/lane-methods.ts";
 import { Commands } from "../../sandbox/commands.ts";
 import { Confinement } from "../../sandbox/confinement.ts";
 import { ownCode } from "../../sandbox/own-code.ts";
-import { type EnginePaths, isConfined } from "../../sandbox/rules.ts";
+import { type EnginePaths, isConfined, OUTPUT } from "../../sandbox/rules.ts";
+import { removeStaleScratch } from "../../sandbox/scratch.ts";
 import { codexSockets } from "../../sandbox/secret-paths.ts";
 import { type WebTools, webTools } from "../../tools/web/index.ts";
 import { mcpServers } from "../../tools/web/mcp.ts";
@@ -20,6 +21,7 @@ import type { Link } from "../link.ts";
 import type { Pi } from "../pi/lane/pi.ts";
 import { fileTools } from "./files.ts";
 import { pathRefusal } from "./paths.ts";
+import { SavedOutput } from "./saved-output.ts";
 import { searchTools } from "./search.ts";
 import type { ToolboxSettings } from "./settings.ts";
 import { shellTools } from "./shell.ts";
@@ -45,6 +47,8 @@ export class Workbench {
   readonly confinement: Confinement;
   readonly approvals: Approvals;
   readonly commands: Commands;
+  /** Output that was too long to show, where the agent can read it. */
+  readonly saved: SavedOutput;
   readonly web: WebTools;
   /** The manifest's, for the engine's MCP client to start. */
   readonly mcpServers: McpServer<McpProgram>[];
@@ -62,6 +66,8 @@ export class Workbench {
     // A sandbox hides only what is there as it starts, and a job may outlast the start of a Codex.
     if (seesHostTmp(settings.paths)) mkdirSync(codexSockets(), { recursive: true, mode: 0o700 });
     this.commands = new Commands(this.confinement, this.refused);
+    this.saved = new SavedOutput(settings.folder, OUTPUT, (file) => this.confinement.seenAs(file));
+    void removeStaleScratch(settings.folder);
     this.web = webTools(settings, { link, confinement: this.confinement, refused: this.refused });
     this.mcpServers = mcpServers(settings, guarded, host.briefing().neighbours);
     this.approvals = new Approvals(link, settings.approvalTimeout, (waiting) => host.waiting(waiting));
@@ -69,11 +75,12 @@ export class Workbench {
 
   /** Pi's file and shell tools, on our file access and our commands. They run outside a Pi session too. */
   toolsFrom(pi: Pi): ToolDefinition[] {
-    const { confinement, commands, refused } = this;
+    const { confinement, commands, saved, refused } = this;
     const { execTimeout, secrets } = this.#settings;
     const shell = shellTools(pi, {
       confinement,
       commands,
+      saved,
       execTimeout,
       refused,
       environment: (env) =>

@@ -19,7 +19,7 @@ const GRACE_MS = 1000;
 const CRASHED = "The browser crashed, and its pages and cookies are gone.";
 const NO_PAGE = "No page is open: pages and cookies last only until the lane sleeps or restarts. Use navigate first.";
 
-type Settings = Required<BrowserSettings>;
+type Settings = Required<BrowserSettings> & { laneFolder: string };
 type Files = Pick<Confinement, "isPlantable">;
 
 export class Browser {
@@ -82,7 +82,9 @@ export class Browser {
         `Refused to run ${executablePath}: a restricted agent can write there, and it would run unconfined.`,
       );
     }
-    const opened = this.#proxy.address().then((proxy) => openChromium(this.#settings, proxy));
+    const opened = this.#proxy
+      .address()
+      .then((proxy) => openChromium(this.#settings, proxy, this.#settings.laneFolder));
     this.#tabs = opened.then((context) => new Tabs(context, this.#proxy));
     this.#tabs.catch(() => (this.#tabs = undefined));
     return this.#tabs;

@@ -23,13 +23,17 @@ export interface WebTools {
   close(): Promise<void>;
 }
 
-export function webTools({ web, paths }: { web: WebSettings; paths: PathSettings }, host: WebHost): WebTools {
+/** `folder` is the lane's own. */
+export function webTools(
+  { web, paths, folder }: { web: WebSettings; paths: PathSettings; folder: string },
+  host: WebHost,
+): WebTools {
   const chromium = findChromium(web.browser, process.env.PATH);
   let session: WebSession | undefined;
   const offer = (description: ToolDescription): LocalTool => ({
     ...description,
     async run(args, signal) {
-      session ??= new (loadWeb().WebSession)({ web, paths, chromium, host });
+      session ??= new (loadWeb().WebSession)({ web, paths, folder, chromium, host });
       return session.run(description, args, signal);
     },
   });

@@ -20,6 +20,7 @@ const SEARCH_PATIENCE_S = 120;
 interface Parts {
   web: WebSettings;
   paths: PathSettings;
+  folder: string;
   chromium: string | undefined;
   host: WebHost;
   network?: Network;
@@ -32,12 +33,17 @@ export class WebSession {
   readonly #browser: Browser;
 
   constructor(parts: Parts) {
-    const { web, paths, chromium = "", host, network } = parts;
+    const { web, paths, folder, chromium = "", host, network } = parts;
     const guard = new Guard(paths, web.allowHosts, host.refused, network);
     this.#parts = parts;
     this.#proxy = new GuardingProxy(guard);
     this.#fetcher = new Fetcher(web, guard, this.#proxy);
-    this.#browser = new Browser({ ...web.browser, executablePath: chromium }, guard, this.#proxy, host.confinement);
+    this.#browser = new Browser(
+      { ...web.browser, executablePath: chromium, laneFolder: folder },
+      guard,
+      this.#proxy,
+      host.confinement,
+    );
   }
 
   async run({ name, parameters }: ToolDescription, args: unknown, signal = new AbortController().signal) {

@@ -59,9 +59,9 @@ function openModels(pi: Pi, laneFolder: string): Promise<ModelRuntime> {
   });
 }
 
-const piExtensions = (pi: Pi, { mcp }: Toolbox): InlineExtension[] =>
+const piExtensions = (pi: Pi, { codemode, mcp }: Toolbox): InlineExtension[] =>
   Object.entries({
-    codemode: pi.createCodemodeExtension(),
+    codemode,
     "tool-search": pi.createToolSearchExtension(),
     mcp,
   }).map(([name, factory]) => ({ name, factory, builtin: true, replaceable: true }));

@@ -7,6 +7,7 @@ import { lastWordsPath } from "../../../../tools/web/mcp.ts";
 import { troubleText } from "../../../toolbox/server-trouble.ts";
 import type { ToolboxSettings } from "../../../toolbox/settings.ts";
 import type { Pi } from "../pi.ts";
+import { extended } from "./extended.ts";
 
 /** Pi would expand `$NAME` in a value, and run one that starts with `!`. */
 const literally = (values: Record<string, string>) =>
@@ -19,8 +20,6 @@ function configOf({ name: _, ...server }: McpServer<McpProgram>) {
 
 /** Pi tells of a server's trouble only on its screen. `retell` hears each such notice, and gives what to show. */
 function overheard(api: ExtensionAPI, retell: (text: string) => string): ExtensionAPI {
-  const extended = <T extends object>(base: T, own: Partial<T>): T =>
-    new Proxy(base, { get: (_, key) => Reflect.get(key in own ? own : base, key) });
   const listening = (context: ExtensionContext) => {
     const notify: ExtensionContext["ui"]["notify"] = (text, level) => {
       context.ui.notify(level === "warning" || level === "error" ? retell(text) : text, level);

@@ -13,11 +13,14 @@ import { followOrKeep } from "../../../../sandbox/links.ts";
 import type { LocalTool } from "../../../../tools/local.ts";
 import type { Link } from "../../../link.ts";
 import { askOnTerminal } from "../../../terminal.ts";
+import { SavedOutput } from "../../../toolbox/saved-output.ts";
 import { Workbench, type WorkbenchHost } from "../../../toolbox/workbench.ts";
 import type { PiSettings } from "../../settings.ts";
 import type { Pi } from "../pi.ts";
 import { installGate } from "./gate.ts";
 import { mcpExtension, registerServers } from "./mcp.ts";
+import { savePastedImages, savingOutput } from "./output-files.ts";
+import { boundUserCommands } from "./user-commands.ts";
 
 type LoaderOptions = Partial<ConstructorParameters<typeof DefaultResourceLoader>[0]>;
 
@@ -30,8 +33,10 @@ const asPiTool = ({ run, ...description }: LocalTool): ToolDefinition => ({
 export class Toolbox extends Workbench {
   /** Given to Pi as its own, which no extension can replace. */
   readonly definitions: ToolDefinition[];
-  /** Pi's MCP support. */
+  /** Pi's own extensions, with their files among the lane's saved output. */
   readonly mcp: ExtensionFactory;
+  readonly codemode: ExtensionFactory;
+  readonly #pi: Pi;
   readonly #settings: PiSettings;
 
   constructor(pi: Pi, settings: PiSettings, link: Link<unknown>, host: WorkbenchHost) {
@@ -41,20 +46,20 @@ export class Toolbox extends Workbench {
       terminal?.(approvals[0]);
     };
     super(settings, link, { runsOutside: [] }, { ...host, waiting });
+    this.#pi = pi;
     this.#settings = settings;
     this.definitions = [...this.toolsFrom(pi), ...this.web.tools.map(asPiTool)];
-    this.mcp = mcpExtension(pi, settings, (detail) => void link.note("mcp", detail));
+    const mcp = mcpExtension(pi, settings, (detail) => void link.note("mcp", detail));
+    this.mcp = savingOutput(mcp, settings.folder, this.saved);
+    this.codemode = savingOutput(pi.createCodemodeExtension(), settings.folder, this.saved);
   }
 
   extend(api: ExtensionAPI): void {
     const { approvals } = this;
     installGate(api, this.#settings.tools, this);
     registerServers(api, this.mcpServers);
-    // Pi cuts a long result, and tells the model to read the file that has all of it.
-    api.on("tool_result", ({ toolName, details }) => {
-      const saved = (details as { fullOutputPath?: string } | undefined)?.fullOutputPath;
-      if (saved && /^(mcp__|read_mcp_resource$)/.test(toolName)) this.confinement.allowReading(saved);
-    });
+    boundUserCommands(this.#pi, api, this.saved, new SavedOutput(this.#settings.folder, "user-output"));
+    savePastedImages(api, this.saved);
     // Commands rather than a dialog, so that a stray Enter approves nothing.
     for (const verb of ["approve", "deny"]) {
       api.registerCommand(verb, {
