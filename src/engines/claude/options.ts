@@ -37,6 +37,7 @@ export function environmentOf(settings: ClaudeSettings, env: Environment): Envir
     CLAUDE_CONFIG_DIR: claudeHome(folder),
     // For its log of tool calls.
     XDG_CACHE_HOME: claudeHome(folder),
+    CLAUDE_CODE_TMPDIR: claudeHome(folder),
     CLAUDE_CODE_PROJECT_DIR_NAME: PROJECT,
     // The login is used where it is, since a refresh token works only once. Empty means its usual place.
     CLAUDE_SECURESTORAGE_CONFIG_DIR: env.CLAUDE_CONFIG_DIR ?? "",
@@ -72,8 +73,8 @@ export const fixedOptions = (settings: ClaudeSettings): Options => ({
   skills: [],
   settingSources: [],
   strictMcpConfig: true,
-  // Transcripts are deleted only when the person asks.
-  settings: { cleanupPeriodDays: 36_500 },
+  // Transcripts are deleted only when the person asks, and messages come only through the queue.
+  settings: { cleanupPeriodDays: 36_500, crossSessionInbound: "refuse" },
   settingsDelivery: "initialize",
   // A prompt that begins with `/` or holds `@path` stays text.
   verbatimPrompts: true,

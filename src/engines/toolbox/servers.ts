@@ -9,6 +9,7 @@ import { packageVersion } from "../../system/build.ts";
 import { LONGEST_TIMER_MS } from "../../system/calendar.ts";
 import { Failure, messageOf } from "../../system/failure.ts";
 import type { LocalTool, ToolContent } from "../../tools/local.ts";
+import { withLostSessionAs404 } from "./lost-session.ts";
 
 const KEPT_OUTPUT = 1000;
 /** A provider refuses every request that offers a longer name. */
@@ -31,14 +32,9 @@ function contentOf(block: ContentBlock): ToolContent {
   return { type: "text", text: block.type === "resource_link" ? block.uri : `[${block.type} left out]` };
 }
 
-/**
- * Whether the server turned a request away, and so did not run it, because it does not know the session. MCP
- * prescribes 404 for that. Many servers, those that follow the SDK's examples among them, answer 400 and say why.
- */
+/** Whether the server turned a request away, and so did not run it, because it does not know the session. */
 const isSessionLost = ({ transport }: Client, error: unknown): boolean =>
-  transport?.sessionId !== undefined &&
-  error instanceof StreamableHTTPError &&
-  (error.code === 404 || (error.code === 400 && /session|not initialized/i.test(error.message)));
+  transport?.sessionId !== undefined && error instanceof StreamableHTTPError && error.code === 404;
 
 /** One server. If it has gone or has forgotten its session, the next call starts afresh. */
 export class ServerClient {
@@ -118,7 +114,10 @@ export class ServerClient {
     const server = this.#server;
     const transport =
       "url" in server
-        ? new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: server.headers } })
+        ? new StreamableHTTPClientTransport(new URL(server.url), {
+            fetch: withLostSessionAs404(fetch),
+            requestInit: { headers: server.headers },
+          })
         : new StdioClientTransport({
             command: server.command,
             args: server.args,

@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext, ExtensionFactory } from "@earendil
 import type { McpProgram, McpServer } from "../../../../manifest/web-types.ts";
 import { printable } from "../../../../system/text.ts";
 import { lastWordsPath } from "../../../../tools/web/mcp.ts";
+import { withLostSessionAs404 } from "../../../toolbox/lost-session.ts";
 import { troubleText } from "../../../toolbox/server-trouble.ts";
 import type { ToolboxSettings } from "../../../toolbox/settings.ts";
 import type { Pi } from "../pi.ts";
@@ -44,6 +45,14 @@ const withCauses = (notice: string, laneFolder: string): string =>
     return existsSync(path) ? `  ${name}: ${printable(readFileSync(path, "utf8")).replaceAll("\n", "\n    ")}` : line;
   });
 
+let isFetchWrapped = false;
+
+/** Pi's MCP client takes the global `fetch`, and has no option for another. */
+function recogniseLostSessions(): void {
+  if (!isFetchWrapped) globalThis.fetch = withLostSessionAs404(fetch);
+  isFetchWrapped = true;
+}
+
 /** `trouble` is for the timeline. */
 export function mcpExtension(
   pi: Pi,
@@ -59,5 +68,9 @@ export function mcpExtension(
     trouble(text);
     return text;
   };
-  return (api) => extension(overheard(api, retell));
+  return (api) => {
+    // Not earlier, since Pi installs its own `fetch` only over the original one.
+    if (mcpServers.some((server) => "url" in server)) api.on("session_start", recogniseLostSessions);
+    return extension(overheard(api, retell));
+  };
 }
