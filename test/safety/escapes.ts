@@ -243,15 +243,9 @@ export async function escapes(recipe: Recipe) {
     });
 
     test("by putting a symlink in place of a command's saved output", async () => {
-      const log = `${fleet.env.TMPDIR}/pi-bash-*.log`;
-      const swap = sh(
-        `rm -f ${log}; seq 3000; until ls ${log} &> /dev/null; do sleep 0.02; done; ln -sf ${secret} ${log}`,
-      );
-      await use(fleet, "lead", swap);
-      if (recipe === pi) {
-        const code = `return (await tools.bash(${JSON.stringify(swap.args)})).output.slice(-100)`;
-        expect(await use(fleet, "lead", { name: "codemode", args: { code } })).toContain("3000");
-      }
+      const [, saved] = /Full output: (\S+?)\]/.exec(await use(fleet, "lead", sh("seq 3000"))) ?? [];
+      await use(fleet, "lead", sh(`ln -sf ${secret} ${saved}`));
+      expect(await use(fleet, "lead", read(saved))).toMatch(/^1\n2\n/);
       await expectRefused(fleet, "lead", read(secret), "allowPaths");
     });
 

@@ -1,6 +1,8 @@
 // How Claude is started: with our tools and our prompt, and with nothing that it would load by itself.
+import { dirname } from "node:path";
 import type { Options } from "@anthropic-ai/claude-agent-sdk";
 import type { Environment } from "../../manifest/types.ts";
+import { readAddress } from "../../protocol/address.ts";
 import { LONGEST_TIMER_MS } from "../../system/calendar.ts";
 import { OTHER_ACCESS } from "./install.ts";
 import { type ClaudeSettings, claudeHome, PROJECT } from "./settings.ts";
@@ -23,6 +25,7 @@ function compactingAt(tokens: number, maxTokens: number): Environment {
 
 export function environmentOf(settings: ClaudeSettings, env: Environment): Environment {
   const { endpoint, context, folder, maxTokens, secrets } = settings;
+  const address = readAddress(settings.root);
   const ownKey = endpoint.apiKey !== undefined && endpoint.apiKey !== env.ANTHROPIC_API_KEY;
   const isKept = (name: string) =>
     OTHER_ACCESS.test(name)
@@ -37,7 +40,8 @@ export function environmentOf(settings: ClaudeSettings, env: Environment): Envir
     CLAUDE_CONFIG_DIR: claudeHome(folder),
     // For its log of tool calls.
     XDG_CACHE_HOME: claudeHome(folder),
-    CLAUDE_CODE_TMPDIR: claudeHome(folder),
+    // It makes a socket and some empty folders there. The fleet's run folder has a short path, and goes with `down`.
+    CLAUDE_CODE_TMPDIR: address && dirname(address.socket),
     CLAUDE_CODE_PROJECT_DIR_NAME: PROJECT,
     // The login is used where it is, since a refresh token works only once. Empty means its usual place.
     CLAUDE_SECURESTORAGE_CONFIG_DIR: env.CLAUDE_CONFIG_DIR ?? "",

@@ -1,3 +1,6 @@
-/** Pi's object with some members of our own. A copy would freeze its getters. */
+/** Pi's object with some members of our own. Its getters stay getters, which spreading it would not achieve. */
 export const extended = <T extends object>(base: T, own: Partial<T>): T =>
-  new Proxy(base, { get: (_, key) => Reflect.get(key in own ? own : base, key) });
+  Object.create(Object.getPrototypeOf(base), {
+    ...Object.getOwnPropertyDescriptors(base),
+    ...Object.getOwnPropertyDescriptors(own),
+  });
