@@ -57,6 +57,10 @@ describe.each(Object.keys(recipes))("on %s", (lane) => {
     expect(savedBy(lane).map((file) => Math.round(statSync(file).size / MIB))).toEqual([10]);
   });
 
+  test("the same output gives the same result, so that a turn which repeats it is noticed", async () => {
+    expect(await run(lane, "seq 3000")).toBe(await run(lane, "seq 3000"));
+  });
+
   test("a long result of an MCP server is kept there too", async () => {
     const long = fleet.write(`${lane}/long.txt`, "a line\n".repeat(20_000));
     const told = await use(fleet, lane, { name: "mcp__own__look", args: { path: long } });
@@ -69,7 +73,7 @@ test("a command that never ends is bounded, and the oldest files make room", asy
   const told = await use(fleet, "pi", { name: "bash", args: { command: "seq 3000000; yes", timeout: 3 } });
   expect(told).toMatch(/Command timed out after 3 seconds/);
   expect(await run("pi", `head -1 ${pathIn(told)}`)).toBe("1");
-  for (let round = 0; round < 4; round++) await run("pi", "seq 2000000");
+  for (let round = 0; round < 5; round++) await run("pi", `seq ${round} 2000000`);
   expect(savedBy("pi").reduce((sum, file) => sum + statSync(file).size, 0)).toBeLessThanOrEqual(50 * MIB);
   expect(await use(fleet, "pi", read(pathIn(told)))).toContain("ENOENT");
   expect(strays()).toEqual([]);

@@ -1,5 +1,5 @@
 // A folder of outputs that were too long to show. Each is bounded, and so are all together.
-import { randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { constants, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beyond } from "../../policy/retention.ts";
@@ -52,8 +52,10 @@ export class SavedOutput {
 
   #write(content: Buffer, extension: string): string {
     makeExactFolders(this.#folder);
+    // The same output must give the same result, or a turn that repeats one call would not be noticed.
+    const file = join(this.#folder, createHash("sha256").update(content).digest("hex").slice(0, 16) + extension);
+    removeExact(file);
     this.#makeRoom(content.length);
-    const file = join(this.#folder, randomBytes(6).toString("hex") + extension);
     withExact(file, NEW_FILE, (fd) => {
       try {
         writeFileSync(fd, content);

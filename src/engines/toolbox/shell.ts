@@ -38,14 +38,19 @@ export const endOf = (pi: Pi, output: Capture, limits: { maxBytes: number; maxLi
 /** Calls `show` soon after a request, but only so often, and never after `stop`. */
 export function throttled(show: () => void) {
   let timer: NodeJS.Timeout | undefined;
+  let stopped = false;
   return {
     request() {
+      if (stopped) return;
       timer ??= setTimeout(() => {
         timer = undefined;
         show();
       }, UPDATE_MS);
     },
-    stop: () => clearTimeout(timer),
+    stop() {
+      stopped = true;
+      clearTimeout(timer);
+    },
   };
 }
 
