@@ -1,16 +1,10 @@
-import { MEMORY_LIMITS, type Memory } from "../protocol/memory-methods.ts";
+import type { Memory, MemoryVersion } from "../protocol/memory-methods.ts";
 import type { Database } from "./database.ts";
+import { fromRow, type MemoryRow } from "./memory/rows.ts";
 import { searchIndex } from "./memory/search.ts";
 import { SyncRecords } from "./memory/sync-records.ts";
+import { Versions } from "./memory/versions.ts";
 import { indexWords } from "./memory/words.ts";
-
-interface MemoryRow {
-  id: string;
-  text: string;
-  tags: string;
-  author: string;
-  at: number;
-}
 
 /**
  * `imported` is set once pi-clawa's database has been read. `merged` is the remote's commit that was last taken in,
@@ -24,31 +18,24 @@ export interface MemoryQuery {
   limit: number;
 }
 
-const fromRow = ({ id, text, tags, author, at }: MemoryRow): Memory => ({
-  id,
-  text,
-  tags: JSON.parse(tags),
-  author,
-  at: new Date(at).toISOString(),
-});
-
 /** Text as it is stored, which comes back unchanged from a file. A NUL would make git take that file for binary. */
 export const tidyText = (text: string): string => text.replaceAll("\0", "").trim().toWellFormed();
 
-/** Tags as they are stored: lower case, each once, and within the limits. */
-export function tidyTags(tags: string[]): string[] {
-  const tidy = tags.map((tag) => tidyText(tidyText(tag).toLowerCase().slice(0, MEMORY_LIMITS.tagCharacters)));
-  return [...new Set(tidy.filter(Boolean))].slice(0, MEMORY_LIMITS.tags);
-}
+/** Tags as they are stored: lower case, and each once. */
+export const tidyTags = (tags: string[]): string[] => [
+  ...new Set(tags.map((tag) => tidyText(tag).toLowerCase()).filter(Boolean)),
+];
 
 /** The memory that all agents share, and its search index. Whatever changes it runs inside a write. */
 export class Memories {
   readonly sync: SyncRecords;
   readonly #db: Database;
+  readonly #versions: Versions;
 
   constructor(db: Database) {
     this.#db = db;
     this.sync = new SyncRecords(db);
+    this.#versions = new Versions(db);
   }
 
   get(id: string): Memory | undefined {
@@ -56,8 +43,12 @@ export class Memories {
     return row && fromRow(row);
   }
 
-  /** Adds a memory, or replaces the one with its id. */
-  put({ id, text, tags, author, at }: Memory): void {
+  /** Adds a memory, or replaces the one with its id, whose text is kept as an earlier version. */
+  put({ id, text, tags, author, at }: Memory, by = author): void {
+    const before = this.get(id);
+    const changes =
+      before && JSON.stringify([before.text, before.tags, before.author]) !== JSON.stringify([text, tags, author]);
+    if (changes) this.#versions.add(before, "replaced", by);
     this.#erase(id);
     const sql = "INSERT INTO memories (id, text, tags, author, at) VALUES (?, ?, ?, ?, ?)";
     this.#db.run(sql, id, text, JSON.stringify(tags), author, Date.parse(at));
@@ -66,9 +57,46 @@ export class Memories {
     this.sync.markUnsent(id);
   }
 
-  delete(id: string): void {
+  /** Its text is kept as an earlier version. */
+  delete(id: string, by: string): void {
+    const before = this.get(id);
+    if (before) this.#versions.add(before, "deleted", by);
     this.#erase(id);
     this.sync.markUnsent(id);
+  }
+
+  /** Deletes a memory with all its versions. Their bytes stay in the file until `scrub`. */
+  purge(id: string): void {
+    this.#erase(id);
+    this.#versions.purge(id);
+    // An empty base holds no text, and still tells the next sync that the remote has a file to delete.
+    if (this.sync.base(id)) this.sync.setBase(id, { text: "", tags: [] });
+    this.sync.markUnsent(id);
+  }
+
+  /** Rewrites the index, the database file and its log without what was deleted. It runs outside any write. */
+  async scrub(): Promise<void> {
+    await this.#db.commit(() => this.#db.run("INSERT INTO memory_words (memory_words) VALUES ('optimize')"));
+    // VACUUM can't run in the batch that someone else may have opened meanwhile.
+    this.#db.flush();
+    this.#db.run("VACUUM");
+    if (this.#db.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy) {
+      throw new Error("another program is reading the database");
+    }
+  }
+
+  /** Every version that is kept, newest first. Empty if there never was such a memory. */
+  history(id: string): MemoryVersion[] {
+    const [memory, earlier] = [this.get(id), this.#versions.of(id)];
+    if (!memory) return earlier;
+    return [
+      { ...memory, version: this.#versions.next(id), state: "current", endedBy: null, endedAt: null },
+      ...earlier,
+    ];
+  }
+
+  deleted({ tags = [], limit }: Omit<MemoryQuery, "query">): Memory[] {
+    return this.#versions.deleted(tidyTags(tags), limit);
   }
 
   /** The best matches that have all the tags, best first. With no query, the newest. */

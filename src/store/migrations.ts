@@ -7,6 +7,7 @@ import { CORE_TABLES } from "./schema/core.ts";
 import { DISPATCH_TABLES } from "./schema/dispatch.ts";
 import { HISTORY_INDEXES } from "./schema/history.ts";
 import { MEMORY_TABLES } from "./schema/memory.ts";
+import { MEMORY_VERSIONS } from "./schema/memory-versions.ts";
 import { SCHEDULE_TABLES } from "./schema/schedule.ts";
 import { KEY_COST_COLUMN } from "./schema/spending.ts";
 import { WORKTREE_TABLES } from "./schema/worktrees.ts";
@@ -15,7 +16,7 @@ import { WORKTREE_TABLES } from "./schema/worktrees.ts";
 export const MIGRATIONS: readonly string[] = [
   CORE_TABLES + MEMORY_TABLES + SCHEDULE_TABLES,
   [DISPATCH_TABLES, BRIDGE_TABLES, CAUSE_COLUMN, CLUSTER_TABLES, WORKTREE_TABLES, HISTORY_INDEXES].join(""),
-  KEY_COST_COLUMN,
+  KEY_COST_COLUMN + MEMORY_VERSIONS,
 ];
 
 /** Brings the schema up to date, each step whole or not at all. A newer database is refused untouched. */

@@ -43,7 +43,9 @@ export const memoryTools: Tool<MemoryActions>[] = [
       tags: z
         .array(z.string())
         .optional()
-        .describe(`Up to ${MEMORY_LIMITS.tags} short labels. An update without them keeps the old ones`),
+        .describe(
+          `Up to ${MEMORY_LIMITS.tags} labels of ${MEMORY_LIMITS.tagCharacters} characters. An update without them keeps the old ones`,
+        ),
       id: z.string().optional().describe("From recall. Leave it out for a new memory"),
     }),
     run({ text, tags, id }, actions) {

@@ -35,15 +35,50 @@ test("a lane remembers, revises, recalls and deletes, in the memory that the com
   expect(await fleet.ok("memory", "list", "--tag", "ops")).toContain("rotates");
   await fleet.ok("memory", "forget", added.trim());
   expect(await texts(fleet)).toEqual([]);
+
+  // What the lane deleted is found, and comes back.
+  expect(await fleet.json("memory", "list", "--deleted", "--tag", "DB")).toMatchObject([{ id }]);
+  expect(await fleet.json("memory", "history", id)).toMatchObject([
+    { version: 2, text: "The port is 6543.", state: "deleted", endedBy: "lane" },
+    { version: 1, text: "The port is 5432.", state: "replaced" },
+  ]);
+  expect(await fleet.json("memory", "restore", id)).toMatchObject({ text: "The port is 6543.", tags: ["db"] });
+  await fleet.ok("memory", "restore", id, "--to", "1");
+  expect(await call("recall", { query: "port" })).toContain("5432");
+  expect(await fleet.ok("memory", "history", id)).toMatch(/^version 4 .*human.*\(current\)\n {2}The port is 5432/);
+  expect(await fleet.json("memory", "list", "--deleted")).toMatchObject([{ id: added.trim() }]);
+  expect(await fleet.run(["memory", "restore", id, "--to", "9"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("It has 3, 2, 1."),
+  });
+
+  expect(await call("remember", { text: "x", tags: [..."abcdefghijklmn"] })).toContain("at most 12 tags");
+  expect(await call("remember", { text: "x", tags: ["t".repeat(49)] })).toContain("at most 48 characters");
+  expect(await texts(fleet)).toEqual(["The port is 5432."]);
+
+  const secret = "zq7hunter2xj";
+  const leaked = await fleet.client.call("memory.add", { text: `The password is ${secret}.` });
+  await fleet.client.call("memory.add", { id: leaked.id, text: "The password is in the vault." });
+  const state = join(fleet.root, ".pi", "clawas");
+  const holders = () =>
+    readdirSync(state).filter(
+      (name) => name.startsWith("state.db") && readFileSync(join(state, name)).includes(secret),
+    );
+  expect(holders()).not.toEqual([]);
+  await fleet.ok("memory", "forget", "--purge", leaked.id, added.trim());
+  expect(holders()).toEqual([]);
+  expect((await fleet.run(["memory", "history", leaked.id])).code).toBe(2);
+  expect(await fleet.json("memory", "list", "--deleted")).toEqual([]);
 });
 
 test("pi-clawa's database is imported once, its write-ahead log included, and is left as it was", async () => {
   const fleet = await prepareFleet(noLanes);
   const source = temporaryPath("source");
   const db = new DatabaseSync(source);
+  const tags = [..."abcdefghijklm", "t".repeat(60)];
   db.exec(`PRAGMA journal_mode = WAL;
     CREATE TABLE memories (id INTEGER PRIMARY KEY, ts INTEGER, text TEXT, tags TEXT);
-    INSERT INTO memories VALUES (1, 2000, 'Likes tea', '["human"]'), (2, 1000, 'Older', 'broken'), (3, 1, NULL, NULL)`);
+    INSERT INTO memories VALUES (1, 2000, 'Likes tea', '${JSON.stringify(tags)}'), (2, 1000, 'Older', 'broken'), (3, 1, NULL, NULL)`);
   const folder = join(fleet.root, ".pi");
   for (const suffix of ["", "-wal"]) copyFileSync(source + suffix, join(folder, `clawa-memory.sqlite${suffix}`));
   db.close();
@@ -55,7 +90,8 @@ test("pi-clawa's database is imported once, its write-ahead log included, and is
 
   await fleet.ok("up");
   const [tea, older] = await fleet.json("memory", "list");
-  expect(tea).toMatchObject({ text: "Likes tea", tags: ["human"], at: "1970-01-01T00:00:02.000Z" });
+  expect(tea).toMatchObject({ text: "Likes tea", tags, at: "1970-01-01T00:00:02.000Z" });
+  expect(older.tags).toEqual(["broken"]);
   await fleet.ok("memory", "forget", older.id);
   await fleet.ok("down");
   await fleet.ok("up");

@@ -9,11 +9,11 @@ export function memoryStore() {
   const { db, memories } = store;
   return {
     ...store,
-    save(text: string, { id = newId(), tags = [] as string[] } = {}): string {
-      db.write(() => memories.put({ id, text, tags, author: "tester", at: new Date().toISOString() }));
+    save(text: string, { id = newId(), tags = [] as string[], author = "tester" } = {}): string {
+      db.write(() => memories.put({ id, text, tags, author, at: new Date().toISOString() }));
       return id;
     },
-    forget: (id: string) => db.write(() => memories.delete(id)),
+    forget: (id: string) => db.write(() => memories.delete(id, "tester")),
     texts: (query?: string, tags?: string[]) => memories.find({ query, tags, limit: 25 }).map(({ text }) => text),
   };
 }

@@ -44,6 +44,25 @@ test("two machines that sync at once converge: both texts of a conflict, deletio
   expect(await a.sync()).toEqual({ received: 0, sent: 0, conflicts: [], skipped: [] });
 });
 
+test("a sync keeps the texts that it replaces or deletes and every tag, and passes a purge on", async () => {
+  const remote = bareRemote();
+  const a = machine(remote.path);
+  for (const id of ["edited", "gone", "secret"]) a.save(`mine: ${id}`, { id });
+  a.save("too many for a file", { id: "overfull", tags: Array.from({ length: 2000 }, (_, index) => `tag${index}`) });
+  expect(await a.sync()).toMatchObject({ sent: 3, skipped: ["memories/overfull.md"] });
+  const tags = [..."abcdefghijklm", "t".repeat(60)];
+  remote.edit({ "memories/edited.md": `---\ntags: ${tags}\n---\ntheirs`, "memories/gone.md": null });
+  a.db.write(() => a.memories.purge("secret"));
+  expect(a.memories.sync.base("secret").text).toBe("");
+  await a.sync();
+  expect(a.memories.history("edited")).toMatchObject([
+    { text: "theirs", tags },
+    { text: "mine: edited", state: "replaced", endedBy: "knowledge.remote" },
+  ]);
+  expect(a.memories.history("gone")).toMatchObject([{ text: "mine: gone", state: "deleted" }]);
+  expect(remote.files()).toEqual(["memories/edited.md"]);
+});
+
 test("a person's edits are read, and the repository's other files stay as they are", async () => {
   const remote = bareRemote();
   const a = machine(remote.path);

@@ -37,11 +37,13 @@ function readRows(database: string, scratch: string): Row[] {
   }
 }
 
-function tagsIn(json: unknown): string[] {
+/** What is not a JSON list is read as tags with commas between them. */
+function tagsIn(stored: unknown): string[] {
+  const text = String(stored ?? "");
   try {
-    return tidyTags(JSON.parse(String(json)).map(String));
+    return tidyTags((JSON.parse(text) ?? []).map(String));
   } catch {
-    return [];
+    return tidyTags(text.split(","));
   }
 }
 

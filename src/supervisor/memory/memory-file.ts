@@ -27,6 +27,10 @@ export const idOf = (path: string): string | undefined =>
 export const toFile = ({ text, tags, author, at }: Memory): string =>
   `---\n${stringify({ tags, author, at }, { lineWidth: 0, blockQuote: false })}---\n\n${text}\n`;
 
+/** Whether a file from `toFile` is within the bounds of reading. */
+export const canReadBack = (file: string): boolean =>
+  Buffer.byteLength(file) <= LARGEST_FILE_BYTES && FRONT_MATTER.test(file);
+
 function fieldsIn(yaml: string) {
   try {
     const document = parseDocument(yaml, { schema: "failsafe", logLevel: "error" });

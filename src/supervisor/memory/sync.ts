@@ -3,7 +3,7 @@ import type { Memory, Synced } from "../../protocol/memory-methods.ts";
 import type { Store } from "../../store/store.ts";
 import { Clone, type RemoteHead } from "./clone.ts";
 import type { GitOptions } from "./git.ts";
-import { fromFile, idOf, LARGEST_FILE_BYTES, MEMORY_FOLDER, pathOf, toFile } from "./memory-file.ts";
+import { canReadBack, fromFile, idOf, MEMORY_FOLDER, pathOf, toFile } from "./memory-file.ts";
 import { merge, sameContent } from "./merge.ts";
 
 /** How often to start again because another machine pushed first. */
@@ -11,6 +11,8 @@ const ROUNDS = 8;
 const FILES_A_READ = 250;
 /** How many memories are handled before the supervisor's other work gets a turn. */
 const MEMORIES_A_TURN = 50;
+/** Stands in a memory's history for whoever changed it at the remote. */
+const REMOTE = "knowledge.remote";
 
 type SyncStore = Pick<Store, "db" | "memories">;
 
@@ -115,8 +117,8 @@ class Sync {
     const ours = memories.get(id);
     const { memory, conflict } = merge(memories.sync.base(id), ours, theirs);
     if (!sameContent(memory, ours)) {
-      if (memory) memories.put(memory);
-      else memories.delete(id);
+      if (memory) memories.put(memory, REMOTE);
+      else memories.delete(id, REMOTE);
       this.#outcome.received++;
     }
     if (conflict) this.#outcome.conflicts.push(id);
@@ -143,7 +145,7 @@ class Sync {
           const file = memory && toFile(memory);
           if (sameContent(memory, memories.sync.base(id))) memories.sync.markSent(id);
           // Nobody would read it back, so it would be pushed again at every sync.
-          else if (file && Buffer.byteLength(file) > LARGEST_FILE_BYTES) this.#skip(pathOf(id));
+          else if (file && !canReadBack(file)) this.#skip(pathOf(id));
           else files.set(pathOf(id), file);
         }
       });
