@@ -25,7 +25,8 @@ export interface QuietHours {
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
-const UNITS = { d: 24 * HOUR, h: HOUR, m: MINUTE, s: 1000 };
+export const DAY = 24 * HOUR;
+const UNITS = { d: DAY, h: HOUR, m: MINUTE, s: 1000 };
 export const LONGEST_INTERVAL = 3650 * UNITS.d;
 
 const INTERVAL = /^(\d+) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)$/;
@@ -119,12 +120,15 @@ function firstMomentOf(reading: number, zone: string): number {
   return change;
 }
 
+function isForEveryHour(cron: string): boolean {
+  const fields = cron.split(/\s+/);
+  return EVERY_HOUR.test(fields[fields.length > 5 ? 2 : 1] ?? cron);
+}
+
 /** Croner doubles or drops a time at a change of the clocks if the cron names several, so it is given no zone. */
 function cronSlotAfter(cron: string, timezone: string, now: number): number | null {
-  const fields = cron.split(/\s+/);
-  const hours = fields[fields.length > 5 ? 2 : 1] ?? cron;
   // It follows elapsed time, and so runs in both of two hours that read the same.
-  if (EVERY_HOUR.test(hours)) return new Cron(cron, { timezone }).nextRun(new Date(now))?.getTime() ?? null;
+  if (isForEveryHour(cron)) return new Cron(cron, { timezone }).nextRun(new Date(now))?.getTime() ?? null;
   const readings = new Cron(cron, { timezone: "UTC" });
   let reading = readings.nextRun(new Date(now + offsetAt(now, timezone)));
   for (; reading; reading = readings.nextRun(reading)) {
@@ -146,6 +150,15 @@ export function slotAfter(timing: Timing, now: number, anchor = now): number | n
     case "manual":
       return null;
   }
+}
+
+/**
+ * Whether `due` is later than the next slot can be, which shows that the machine's clock has gone back. A small step
+ * back must repeat no run. As in cron(8), that is up to three hours for a time of day. For the others it is a minute.
+ */
+export function isTooFarAhead(timing: Timing, due: number, now: number): boolean {
+  const step = timing.kind === "cron" && !isForEveryHour(timing.cron) ? 3 * HOUR : MINUTE;
+  return due > now + step && due > (slotAfter(timing, now + step) ?? due);
 }
 
 /** That time, or the end of the quiet hours that it falls in. */

@@ -55,16 +55,17 @@ export class Schedules {
     this.#db.run(sql, worker, name, timing, due, lastRun, lastKey);
   }
 
-  /** Counts a run against the worker's hourly allowance. */
+  /** Counts a run against the worker's hourly allowance. Runs in the future, from a wrong clock, don't count. */
   countRun(worker: string, now: number): void {
-    this.#db.run("DELETE FROM limited_runs WHERE worker = ? AND at <= ?", worker, now - HOUR);
+    this.#db.run("DELETE FROM limited_runs WHERE worker = ? AND (at <= ? OR at > ?)", worker, now - HOUR, now);
     this.#db.run("INSERT INTO limited_runs VALUES (?, ?)", worker, now);
   }
 
   /** From when the worker's hourly allowance has room for another run. */
-  allowedFrom(worker: string): number {
-    const sql = `SELECT at FROM limited_runs WHERE worker = ? ORDER BY at DESC LIMIT 1 OFFSET ${MOST_RUNS_AN_HOUR - 1}`;
-    const oldest = this.#db.get<{ at: number }>(sql, worker);
+  allowedFrom(worker: string, now: number): number {
+    const sql = `SELECT at FROM limited_runs WHERE worker = ? AND at <= ?
+      ORDER BY at DESC LIMIT 1 OFFSET ${MOST_RUNS_AN_HOUR - 1}`;
+    const oldest = this.#db.get<{ at: number }>(sql, worker, now);
     return oldest ? oldest.at + HOUR : 0;
   }
 }

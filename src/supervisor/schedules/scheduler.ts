@@ -1,10 +1,12 @@
-// Decides when to look at each agent's schedules. All that it keeps in memory is when to look again.
+// Decides when to look at each agent's schedules. All that it keeps in memory is when to look again,
+// and the slots that a wrong clock made it give up.
 import type { Schedule } from "../../policy/schedule.ts";
 import type { ScheduleView } from "../../protocol/schedule-methods.ts";
 import type { MessageRow } from "../../store/messages.ts";
 import { badInput } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
 import type { Lane } from "../lanes/machine.ts";
+import { ClockCorrections } from "./clocks.ts";
 import { type ScheduleHost, Sources } from "./sources.ts";
 import { Timetable } from "./timetable.ts";
 import { scheduleId } from "./wording.ts";
@@ -20,7 +22,9 @@ export class Scheduler {
   #agents: string[] = [];
   /** An agent that is not in here is looked at on the next tick. */
   readonly #alarms = new Map<string, { at: number; wanted: Lane["wanted"] }>();
+  readonly #corrections = new ClockCorrections();
   #ticks = 0;
+  #lastLook = 0;
 
   constructor(host: ScheduleHost, now = Date.now) {
     this.#host = host;
@@ -37,7 +41,7 @@ export class Scheduler {
 
   /** Called once a second while the fleet is up. */
   tick(): void {
-    const now = this.#now();
+    const now = this.#readClock();
     const share = this.#ticks++ % TICKS_A_SWEEP;
     for (const [index, id] of this.#agents.entries()) {
       const alarm = this.#alarms.get(id);
@@ -91,7 +95,15 @@ export class Scheduler {
   /** Reading the files uses up the sign that they have changed, and may set clocks, so the alarm no longer holds. */
   #timetable(id: string): Timetable {
     this.#alarms.delete(id);
-    return new Timetable(this.#host.fleet, id, this.#sources.of(id), this.#now());
+    return new Timetable(this.#host.fleet, id, this.#sources.of(id), this.#readClock(), this.#corrections);
+  }
+
+  /** No alarm holds once the machine's clock has gone back. */
+  #readClock(): number {
+    const now = this.#now();
+    if (now < this.#lastLook) this.#alarms.clear();
+    this.#lastLook = now;
+    return now;
   }
 }
 

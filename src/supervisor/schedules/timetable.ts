@@ -1,7 +1,7 @@
 // One agent's schedules against their stored clocks: what is due, and the running of it.
 import { HEARTBEAT_FILE } from "../../policy/heartbeat.ts";
 import { isAgentWritable, MOST_RUNS_AN_HOUR, type Schedule } from "../../policy/schedule.ts";
-import { outsideQuietHours, slotAfter, timingInWords } from "../../policy/timing.ts";
+import { DAY, outsideQuietHours, slotAfter, timingInWords } from "../../policy/timing.ts";
 import type { ScheduleView } from "../../protocol/schedule-methods.ts";
 import { newId } from "../../store/ids.ts";
 import { isOpen, type MessageRow } from "../../store/messages.ts";
@@ -10,7 +10,8 @@ import { badInput, Failure } from "../../system/failure.ts";
 import type { Fleet } from "../fleet.ts";
 import { heldReason } from "../lanes/status.ts";
 import { MAIN } from "../wording.ts";
-import { runText, SCHEDULE_SENDER, scheduleId } from "./wording.ts";
+import { type ClockCorrections, ranLate } from "./clocks.ts";
+import { REMINDER_TOPIC, runText, SCHEDULE_SENDER, scheduleId } from "./wording.ts";
 
 interface Entry {
   schedule: Schedule;
@@ -19,22 +20,28 @@ interface Entry {
 
 const isoTime = (time: number | null) => (time === null ? null : new Date(time).toISOString());
 
+const isAdded = ({ source }: Schedule): boolean => source === "person" || source === "agent";
+
 /** It holds for one moment, and is made and used inside one write. */
 export class Timetable {
   readonly #fleet: Fleet;
   readonly #worker: string;
   readonly #now: number;
+  readonly #corrections: ClockCorrections;
   readonly #entries = new Map<string, Entry>();
 
   /** Sets a clock for each schedule that is new or retimed, and drops those of schedules that are gone. */
-  constructor(fleet: Fleet, worker: string, schedules: Schedule[], now: number) {
+  constructor(fleet: Fleet, worker: string, schedules: Schedule[], now: number, corrections: ClockCorrections) {
     this.#fleet = fleet;
+    this.#corrections = corrections;
     this.#worker = worker;
     this.#now = now;
     const stored = fleet.store.schedules.clocks(worker);
     for (const schedule of schedules) {
       if (this.#entries.has(schedule.name)) continue;
-      this.#entries.set(schedule.name, { schedule, clock: this.#clockFor(schedule, stored.get(schedule.name)) });
+      const entry = { schedule, clock: this.#clockFor(schedule, stored.get(schedule.name)) };
+      if (!this.#isSpent(entry)) this.#entries.set(schedule.name, entry);
+      else if (this.#mayRunAgain(entry)) stored.delete(schedule.name);
     }
     // A file that is half saved hides its schedules only for a moment.
     if (schedules.some(({ unreadable }) => unreadable)) return;
@@ -60,7 +67,7 @@ export class Timetable {
     if (problem) throw badInput(`${id} can't run. ${problem}`);
     if (source === "heartbeat" && off) throw badInput(`${id} has no task.`);
     if (this.#isRunning(entry)) throw new Failure(`The last run of ${id} has not ended, so no other was queued.`);
-    const message = this.#post(entry, newId());
+    const message = this.#post(entry);
     this.#fleet.store.schedules.setClock(this.#worker, entry.clock);
     return message;
   }
@@ -83,17 +90,34 @@ export class Timetable {
     });
   }
 
-  #clockFor({ name, source, timing, off, problem }: Schedule, stored: Clock | undefined): Clock {
+  #clockFor(schedule: Schedule, stored: Clock | undefined): Clock {
+    const { name, source, timing, off, problem } = schedule;
+    if (stored && problem) return stored;
+    const id = scheduleId(this.#worker, name);
     const signature = off ? "" : JSON.stringify(timing);
-    if (stored && (problem || stored.timing === signature)) return stored;
-    const { lastRun = null, lastKey = null } = stored ?? {};
-    const first = () => {
-      if (source !== "heartbeat") return slotAfter(timing, this.#now);
-      return lastRun === null ? this.#now : slotAfter(timing, lastRun);
-    };
-    const clock = { name, timing: signature, due: off ? null : first(), lastRun, lastKey };
-    this.#fleet.store.schedules.setClock(this.#worker, clock);
+    let clock = stored;
+    if (clock?.timing !== signature) {
+      const { lastRun = null, lastKey = null } = stored ?? {};
+      const first = () => {
+        if (source !== "heartbeat") return slotAfter(timing, this.#now);
+        return lastRun === null ? this.#now : slotAfter(timing, lastRun);
+      };
+      clock = { name, timing: signature, due: off ? null : first(), lastRun, lastKey };
+      this.#corrections.forget(id);
+    }
+    clock = this.#corrections.correct(id, schedule, clock, this.#now);
+    if (clock !== stored) this.#fleet.store.schedules.setClock(this.#worker, clock);
     return clock;
+  }
+
+  /** One that was added for a single time, and has had its run. It is no longer shown. */
+  #isSpent({ schedule, clock }: Entry): boolean {
+    return isAdded(schedule) && clock.due === null && clock.lastRun !== null;
+  }
+
+  /** A spent one that ran late stays stored for a day, in case the clock was ahead and its time is still to come. */
+  #mayRunAgain({ schedule, clock }: Entry): boolean {
+    return ranLate(schedule, clock) && Math.abs(this.#now - (clock.lastRun ?? 0)) < DAY;
   }
 
   /** Not before now. A slot that has to wait stays due, so however many are missed, one run makes up for them. */
@@ -103,7 +127,7 @@ export class Timetable {
   }
 
   #allowedFrom(schedule: Schedule): number {
-    return isAgentWritable(schedule) ? this.#fleet.store.schedules.allowedFrom(this.#worker) : 0;
+    return isAgentWritable(schedule) ? this.#fleet.store.schedules.allowedFrom(this.#worker, this.#now) : 0;
   }
 
   #laneObstacle({ source }: Schedule): string | undefined {
@@ -136,26 +160,26 @@ export class Timetable {
     const { schedule, clock } = entry;
     const slot = clock.due ?? this.#now;
     if (!this.#isRunning(entry)) {
-      this.#post(entry, String(slot));
+      this.#post(entry);
       if (isAgentWritable(schedule)) schedules.countRun(this.#worker, this.#now);
     }
     clock.due = slotAfter(schedule.timing, this.#now, slot);
-    const spent = clock.due === null && (schedule.source === "person" || schedule.source === "agent");
-    if (spent) schedules.remove(this.#worker, schedule.name);
+    this.#corrections.forget(scheduleId(this.#worker, schedule.name));
+    if (this.#isSpent(entry) && !this.#mayRunAgain(entry)) schedules.remove(this.#worker, schedule.name);
     else schedules.setClock(this.#worker, clock);
   }
 
-  #post({ schedule, clock }: Entry, slot: string): MessageRow | undefined {
+  #post({ schedule, clock }: Entry): MessageRow | undefined {
     const { mail, store } = this.#fleet;
     const [sender, recipient] = [SCHEDULE_SENDER, this.#worker];
-    const key = `${scheduleId(recipient, schedule.name)}@${slot}`;
+    const key = `${scheduleId(recipient, schedule.name)}@${newId()}`;
     const { chain, fresh } = schedule;
     const text = runText(recipient, schedule);
     Object.assign(clock, { lastRun: this.#now, lastKey: key });
-    if (recipient === MAIN) return void mail.report(sender, key, chain ?? key, text);
-    // If the machine's clock is set back, a slot can come round again, and with another text.
-    const earlier = store.messages.withKey(sender, recipient, key);
-    return earlier ?? mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh });
+    if (recipient !== MAIN) return mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh });
+    mail.report(sender, key, chain ?? key, text);
+    store.changes.announce(REMINDER_TOPIC);
+    return undefined;
   }
 
   #lastMessage({ clock: { lastKey } }: Entry): MessageRow | undefined {
