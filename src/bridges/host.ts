@@ -8,6 +8,9 @@ import type { Outbox } from "../store/outbox.ts";
 /** A bridge's bundle exports this as `start`. It must not throw later, since that would end the supervisor. */
 export type StartBridge<Host, Settings> = (host: Host, settings: Settings, running: Running) => void;
 
+/** The notifier exports this as `announce`. It rings the bell and tells the desktop, once. */
+export type Announce = (host: NotifyHost, reports: FiledReport[], stop: AbortSignal) => Promise<void>;
+
 export interface Running {
   /** Aborts when the bridge must stop. From then on it changes nothing. */
   stop: AbortSignal;
@@ -37,6 +40,8 @@ export interface FiledReport {
   chain: string;
   /** The message whose reply it is, unless it was made with a tool or in a typed turn. */
   replyOf: string | undefined;
+  /** Set if it is timed work for the main agent. */
+  reminder: { schedule: string; prompt: string } | undefined;
   text: string;
 }
 
@@ -79,6 +84,8 @@ export interface NotifyHost extends Host {
   troublesOf(lane: string): Troubles | undefined;
   /** Whether the Discord bridge posts this lane's reports to that channel already. */
   reportsTo(lane: string, channel: string): boolean;
+  /** Whether the report with this `seq` is unread, and no main agent is open to show it. */
+  isUnattended(report: number): boolean;
   /** The devices of the terminals that are attached to the fleet. */
   terminals(): Promise<string[]>;
   /** Where and with what a target's program runs. */

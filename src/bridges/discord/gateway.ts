@@ -126,11 +126,11 @@ export async function stayConnected(
   }
 
   for (let failures = 0; !stop.aborted; failures++) {
-    const since = Date.now();
+    const since = performance.now();
     const { why, wait = 0 } = await connect().catch((error) => ({ why: causeOf(error), wait: 0 }));
     // Time spent connected pays failures off one by one, so no pattern of drops outruns the longest pause.
     const owed = Math.min(failures, Math.ceil(Math.log2(LONGEST_PAUSE_MS / pauseAfter(0))));
-    failures = Math.max(0, owed - Math.floor((Date.now() - since) / LONGEST_PAUSE_MS));
+    failures = Math.max(0, owed - Math.floor((performance.now() - since) / LONGEST_PAUSE_MS));
     const ms = Math.max(wait, pauseAfter(failures));
     const until = wait > 0 ? `The next try is at ${clockTime(Date.now() + ms)}.` : "It is tried again.";
     notice("gateway", `Discord is not connected: ${why}. ${until}`);

@@ -6,7 +6,7 @@ import { persist } from "../persist.ts";
 import { withDownloads } from "./attachments.ts";
 import { type Bridge, channelFault, keyOf, say } from "./bridge.ts";
 import { commandIn } from "./commands.ts";
-import { HISTORY_PAGE, idAt, isAfter } from "./history.ts";
+import { HISTORY_PAGE, idAt, isAfter, isFarAhead } from "./history.ts";
 
 /** Live messages that are kept in memory. More are left for history to give. */
 const MOST_WAITING = 1000;
@@ -79,7 +79,7 @@ export class Inbox {
     const spot = { channel: this.#channel, message: message.id };
     const answer = this.#isHeard(message) ? await this.#act(message, keyOf(spot)) : undefined;
     stop.throwIfAborted();
-    const last = isAfter(message.id, this.#last) ? message.id : this.#last;
+    const last = isAfter(message.id, this.#last) || isFarAhead(this.#last, message.id) ? message.id : this.#last;
     await host.commit(() => {
       if (answer) say(this.#bridge, spot, keyOf(spot), answer);
       host.bookmarks.set(this.#channel, last);

@@ -10,6 +10,8 @@ export interface Notice {
   count: number;
   /** Whether it tells of a lane's state, which may pass before it is told, and not of something that happened. */
   lasting: boolean;
+  /** Set for timed work of the main agent: the id of its schedule. Different reminders are not folded together. */
+  reminder?: string;
 }
 
 /** By worker and occasion. Plain data, so that it can be stored. */
@@ -18,7 +20,8 @@ export interface Folds {
   quietUntil: Record<string, number>;
 }
 
-const keyOf = ({ on, worker }: Pick<Notice, "on" | "worker">): string => `${on} ${worker}`;
+const keyOf = ({ on, worker, reminder }: Pick<Notice, "on" | "worker" | "reminder">): string =>
+  `${on} ${reminder ?? worker}`;
 
 export function add({ waiting }: Folds, notice: Omit<Notice, "count">): void {
   const { count = 0, lasting = true } = waiting[keyOf(notice)] ?? {};
@@ -29,6 +32,11 @@ export function add({ waiting }: Folds, notice: Omit<Notice, "count">): void {
 /** A state that has passed needs no one any more. */
 export function withdraw({ waiting }: Folds, passed: Pick<Notice, "on" | "worker">): void {
   if (waiting[keyOf(passed)]?.lasting) delete waiting[keyOf(passed)];
+}
+
+/** After the machine's clock has gone back, no quiet time may last longer than a whole one from now. */
+export function limitQuiet({ quietUntil }: Folds, now: number, quietMs: number): void {
+  for (const [key, until] of Object.entries(quietUntil)) quietUntil[key] = Math.min(until, now + quietMs);
 }
 
 /** `Infinity` if nothing waits. */

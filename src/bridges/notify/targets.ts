@@ -14,9 +14,30 @@ const DEADLINE_MS = 10_000;
 
 const APPLE_SCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
 
+const withEntities = (text: string): string =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
 /** `notify-send` reads backslash escapes in a body, and the desktop reads tags. */
-const desktopBody = (text: string): string =>
-  text.replaceAll("\\", "\\\\").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const desktopBody = (text: string): string => withEntities(text.replaceAll("\\", "\\\\"));
+
+const ZERO_WIDTH_SPACE = "\u200b";
+
+/**
+ * Slack and Google Chat read mentions and links in angle brackets. Mattermost, Rocket.Chat and Discord take the same
+ * JSON, and read `@all` and Markdown's links and images, for which they have no escape in common.
+ */
+const chatText = (text: string): string =>
+  withEntities(text).replace(/(?<![a-z\d])@(?=\w)|@(?=everyone|here)|\](?=\()/gi, `$&${ZERO_WIDTH_SPACE}`);
+
+/** A chat shows `title` and `text`, and `items` is for programs. A preview would fetch any address that an agent wrote. */
+export const webhookBody = ({ title, text, items }: Notification) => ({
+  title: chatText(title),
+  text: chatText(text),
+  items,
+  mrkdwn: false,
+  unfurl_links: false,
+  unfurl_media: false,
+});
 
 export const desktopCommand = (platform: string, { title, text }: Notification): [string, ...string[]] =>
   platform === "darwin"
@@ -58,7 +79,7 @@ async function post(address: string, notification: Notification, signal: AbortSi
   const response = await fetch(url, {
     method: "POST",
     headers: { "content-type": "application/json", ...authorization },
-    body: JSON.stringify(notification),
+    body: JSON.stringify(webhookBody(notification)),
     redirect: "manual",
     signal,
   });

@@ -4,15 +4,14 @@ import type { NotifyRule, NotifyTarget } from "../../manifest/bridge-types.ts";
 import type { FleetEvent } from "../../protocol/methods.ts";
 import type { NotifyHost, Running, Troubles } from "../host.ts";
 import { causeOf, pause, persist } from "../persist.ts";
-import { add, due, type Folds, type Notice, nextDue, told, withdraw } from "./folding.ts";
+import { add, due, type Folds, limitQuiet, type Notice, nextDue, told, withdraw } from "./folding.ts";
 import { deliver } from "./targets.ts";
-import { notificationOf } from "./wording.ts";
+import { noticeOf, notificationOf } from "./wording.ts";
 
 /** Lets what strikes many lanes at once become one notification. */
 const GATHER_MS = 200;
 /** Events that mean nothing to the rule are harmless to read again, so its place is stored only once in so many. */
 const UNSAVED_EVENTS = 1000;
-const TEXT_CHARACTERS = 2000;
 /** A command that fails may have done its work all the same, so it is not run for ever. */
 const MOST_RUNS = 3;
 
@@ -64,7 +63,7 @@ export class Watcher {
 
   /** Gives whether it changed anything but the place in the stream. */
   #follow({ seq, type, worker, message, detail, at }: FleetEvent): boolean {
-    const { on, to } = this.#rule;
+    const { on } = this.#rule;
     this.#memory.event = seq;
     if (worker === null) return false;
     if (type === "state") return this.#look(worker);
@@ -73,14 +72,23 @@ export class Watcher {
       add(this.#memory, { on: "failed", worker, text: `Message ${message}: ${detail}`, at, lasting: false });
       return true;
     }
-    if (type !== "report" || !on.includes("report")) return false;
+    return type === "report" && this.#followReports(at);
+  }
+
+  /** A reminder that no main agent is there to read waits for the user, as a blocked lane does. */
+  #followReports(at: string): boolean {
+    const { on, to } = this.#rule;
+    const takesAll = on.includes("report");
+    if (!takesAll && !on.includes("blocked")) return false;
+    let changed = takesAll;
     for (const report of this.#host.reports(this.#memory.report, at)) {
       this.#memory.report = report.seq;
+      if (!takesAll && !(report.reminder && this.#host.isUnattended(report.seq))) continue;
       if (to.kind === "discord" && this.#host.reportsTo(report.worker, to.channel)) continue;
-      const text = report.text.slice(0, TEXT_CHARACTERS).toWellFormed();
-      add(this.#memory, { on: "report", worker: report.worker, text, at, lasting: false });
+      add(this.#memory, noticeOf(report, at));
+      changed = true;
     }
-    return true;
+    return changed;
   }
 
   /** Compares a lane's troubles with those last seen, and gives whether they differ. */
@@ -130,7 +138,10 @@ export class Watcher {
   }
 
   async #untilDue(): Promise<void> {
-    for (let wait = nextDue(this.#memory) - Date.now(); wait > 0; wait = nextDue(this.#memory) - Date.now()) {
+    for (;;) {
+      limitQuiet(this.#memory, Date.now(), this.#rule.foldFor * 1000);
+      const wait = nextDue(this.#memory) - Date.now();
+      if (wait <= 0) return;
       const timer = Number.isFinite(wait) ? setTimeout(() => this.#news.emit("news"), wait) : undefined;
       await once(this.#news, "news", { signal: this.#running.stop }).finally(() => clearTimeout(timer));
     }

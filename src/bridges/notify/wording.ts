@@ -1,11 +1,13 @@
 import type { Occasion } from "../../manifest/bridge-types.ts";
 import { excerpt, plural, printable } from "../../system/text.ts";
+import type { FiledReport } from "../host.ts";
 import type { Notice } from "./folding.ts";
 
 /** With these, a notification fits in one Discord message. */
 const MOST_LINES = 8;
 const TEXT_CHARACTERS = 1600;
 const NAME_CHARACTERS = 60;
+const REPORT_CHARACTERS = 2000;
 
 const PHRASES: Record<Occasion, string> = {
   blocked: "is blocked",
@@ -19,11 +21,16 @@ const PHRASES: Record<Occasion, string> = {
 export interface Notification {
   title: string;
   text: string;
-  items: Omit<Notice, "lasting">[];
+  items: Omit<Notice, "lasting" | "reminder">[];
 }
 
-const headline = ({ on, worker, count }: Notice): string =>
-  `${worker} ${PHRASES[on]}${count > 1 ? ` (${count} times)` : ""}`;
+export function noticeOf({ worker, text, reminder }: FiledReport, at: string): Omit<Notice, "count"> {
+  const shown = (reminder?.prompt ?? text).slice(0, REPORT_CHARACTERS).toWellFormed();
+  return { on: "report", worker, text: shown, at, lasting: false, reminder: reminder?.schedule };
+}
+
+const headline = ({ on, worker, count, reminder }: Notice): string =>
+  `${worker} ${reminder ? "has a reminder" : PHRASES[on]}${count > 1 ? ` (${count} times)` : ""}`;
 
 /**
  * One notification for all that is due. It holds no control characters but line breaks and tabs. No line of `text`

@@ -5,22 +5,28 @@ import type { KeyValues } from "../../store/key-values.ts";
 import { type MessageRow, publicMessage } from "../../store/messages.ts";
 import type { Outbox } from "../../store/outbox.ts";
 import type { ReportRow } from "../../store/reports.ts";
+import type { Store } from "../../store/store.ts";
+import { isRunning } from "../../system/processes.ts";
 import { personMethods } from "../api/person.ts";
 import { workerStatus } from "../api/status.ts";
 import type { Fleet } from "../fleet.ts";
 import { heldReason } from "../lanes/status.ts";
 import { deliveryId, messageIdIn } from "../mail/mail.ts";
+import { promptIn, SCHEDULE_SENDER, scheduleOfRun } from "../schedules/wording.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
 
 const rootOf = (fleet: Fleet, lane: string): string => fleet.worker(lane)?.lineage?.root ?? lane;
 
+export function filedReport({ messages }: Store, { seq, id, worker, key, chain, text }: ReportRow): FiledReport {
+  const message = messages.get(messageIdIn(key));
+  const replyOf = message && deliveryId(message) === key ? message.id : undefined;
+  const reminder = worker === SCHEDULE_SENDER ? { schedule: scheduleOfRun(key), prompt: promptIn(text) } : undefined;
+  return { seq, id, worker, chain, text, replyOf, reminder };
+}
+
 function commonHost({ fleet, store }: Supervisor, bookmarks: KeyValues, outbox: Outbox) {
-  const { db, changes, events, messages, reports } = store;
-  function filed({ seq, id, worker, key, chain, text }: ReportRow): FiledReport {
-    const message = messages.get(messageIdIn(key));
-    return { seq, id, worker, chain, text, replyOf: message && deliveryId(message) === key ? message.id : undefined };
-  }
+  const { db, changes, events, reports } = store;
   return {
     bookmarks,
     outbox,
@@ -34,7 +40,8 @@ function commonHost({ fleet, store }: Supervisor, bookmarks: KeyValues, outbox: 
       await new Promise(setImmediate);
       return changes.until([Topic.events], look, stop);
     },
-    reports: (after: number, until: string) => reports.between(after, Date.parse(until)).map(filed),
+    reports: (after: number, until: string) =>
+      reports.between(after, Date.parse(until)).map((row) => filedReport(store, row)),
     workerOf: (lane: string) => fleet.worker(rootOf(fleet, lane))?.pool ?? rootOf(fleet, lane),
     commit: (change: () => void) => db.commit(change),
   };
@@ -82,7 +89,7 @@ function troublesOf(fleet: Fleet, lane: string): Troubles | undefined {
 }
 
 export function notifyHost(supervisor: Supervisor, bookmarks: KeyValues, outbox: Outbox): NotifyHost {
-  const { fleet, configuration, place, tmux } = supervisor;
+  const { fleet, configuration, place, store, tmux } = supervisor;
   const common = commonHost(supervisor, bookmarks, outbox);
   return {
     ...common,
@@ -94,6 +101,10 @@ export function notifyHost(supervisor: Supervisor, bookmarks: KeyValues, outbox:
       fleet.manifest.bridges?.discord?.channels.some(
         ({ id, worker }) => id === channel && worker === common.workerOf(lane),
       ) ?? false,
+    isUnattended(report) {
+      const reader = store.facts.get("mailboxHolder");
+      return report > (store.facts.get("mailRead") ?? 0) && !(reader && isRunning(reader));
+    },
     terminals: () => tmux.terminals(),
     surroundings: () => ({ cwd: place.root, env: { ...configuration.env, PATH: configuration.trustedPath() } }),
   };

@@ -4,8 +4,9 @@ import type { Part } from "../parts.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { BridgePart } from "./bridge-part.ts";
 import { discordHost, notifyHost } from "./hosts.ts";
+import { Reminders } from "./reminders.ts";
 
-/** Discord and `notify`. */
+/** Discord, `notify` and reminders. */
 export function bridgeParts(supervisor: Supervisor): Part[] {
   const { db, changes } = supervisor.store;
   const settings = () => supervisor.configuration.manifest.bridges;
@@ -13,6 +14,7 @@ export function bridgeParts(supervisor: Supervisor): Part[] {
   const [discordMarks, notifyMarks] = [new KeyValues(db, "discord/"), new KeyValues(db, "notify/")];
   return [
     { reload() {}, notices: () => settings()?.problems ?? [] },
+    new Reminders(supervisor, () => notifyHost(supervisor, notifyMarks, outbox)),
     new BridgePart(supervisor, {
       name: "discord",
       settings: () => settings()?.discord,
