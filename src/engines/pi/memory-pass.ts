@@ -14,6 +14,11 @@ interface MemoryPassHost {
   dueAt(contextWindow: number): number | undefined;
   /** The process is on its way out, and the next one carries an unfinished pass on. */
   closing(): boolean;
+  /**
+   * The agent has the user's rights and no budget, and the user did not ask for the pass. So the pass shows it no
+   * memories, which lanes write, and allows it only a few rounds of `remember`.
+   */
+  unconfined?: boolean;
 }
 
 /** Gives a function that tells whether a pass is under way, or about to be. */
@@ -32,7 +37,8 @@ export function installMemoryPass(api: ExtensionAPI, link: Link<unknown>, host: 
     }
     underWay = true;
     note("started");
-    return { customType: Entry.pass, content: await passPromptFor(link, host.tools), display: false };
+    const tools = host.unconfined ? { ...host.tools, denied: [...host.tools.denied, "recall"] } : host.tools;
+    return { customType: Entry.pass, content: await passPromptFor(link, tools), display: false };
   }
 
   function isDue(context: ExtensionContext): boolean {
@@ -67,6 +73,16 @@ export function installMemoryPass(api: ExtensionAPI, link: Link<unknown>, host: 
     const prompt = isDue(context) && !context.hasPendingMessages() && (await begin(branch));
     return prompt ? { entries: [...entries, { type: "custom_message", ...prompt }], continue: true } : undefined;
   });
+
+  if (host.unconfined) {
+    api.on("tool_call", ({ toolName }, context) => {
+      const pass = underWay && openPass(context.sessionManager.getBranch());
+      if (!pass) return undefined;
+      if (pass.rounds > MOST_PASS_ROUNDS) context.abort();
+      else if (toolName === "remember") return undefined;
+      return { block: true, reason: 'Only remember can be used in a memory pass. Answer "done" to end it.' };
+    });
+  }
 
   // Pi's threshold can be passed between two of our looks. A manual or overflow compaction is never held up.
   api.on("session_before_compact", async ({ reason, branchEntries }, { model }) => {

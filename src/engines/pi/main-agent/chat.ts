@@ -9,6 +9,7 @@ import { registerCommands } from "./commands.ts";
 import { Inbox } from "./inbox.ts";
 import { monitorLines } from "./monitor.ts";
 import { Sessions } from "./session.ts";
+import { WaitingInbox } from "./waiting-inbox.ts";
 
 /** What makes an interactive Pi the main agent, in `chat` and as a package. It outlives each of Pi's sessions. */
 export class MainAgent {
@@ -16,14 +17,14 @@ export class MainAgent {
   /** The person's. Nothing that the model says reaches it. */
   readonly #client: Client;
   readonly #sessions = new Sessions();
-  readonly #inbox: Inbox;
+  readonly #inbox: Inbox | WaitingInbox;
   #monitor: string[] = [];
   #started = false;
 
   constructor(link: Link<unknown>, root: string) {
     this.#link = link;
     this.#client = new Client(root);
-    this.#inbox = new Inbox(link, this.#sessions);
+    this.#inbox = new (link.chat?.guest ? WaitingInbox : Inbox)(link, this.#sessions);
     link.closed.addEventListener("abort", () => {
       this.#client.close();
       this.#show([printable(messageOf(link.closed.reason))]);
@@ -40,6 +41,7 @@ export class MainAgent {
     this.#sessions.enter(api, context);
     registerCommands(api, this.#client);
     this.#show(this.#monitor);
+    if (this.#inbox instanceof WaitingInbox) this.#inbox.enter(api);
     if (this.#started) return;
     this.#started = true;
     for (const work of [this.#startLanes(), this.#monitorLanes(), this.#inbox.run()]) {
@@ -47,9 +49,9 @@ export class MainAgent {
     }
   }
 
-  /** The turn that tool calls belong to, while the agent acts on reports. */
+  /** The turn that tool calls belong to, in a turn that reports have started. */
   turn(): string | undefined {
-    const report = this.#inbox.current?.report;
+    const report = this.#inbox instanceof Inbox && this.#inbox.current?.report;
     return report ? `report:${report}` : undefined;
   }
 

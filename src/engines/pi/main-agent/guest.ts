@@ -60,7 +60,7 @@ export class Guest {
         label: tool.name,
         execute: async (_id, args, signal) => {
           // The key only has to last while the link repeats the request: nothing finishes a call after Pi has died.
-          const call = { turn: this.#main?.turn() ?? typedTurn, key: randomUUID(), name: tool.name, args };
+          const call = { turn: typedTurn, key: randomUUID(), name: tool.name, args };
           const text = await relay.call(call, signal);
           return { content: [{ type: "text", text }], details: undefined };
         },
@@ -71,6 +71,7 @@ export class Guest {
       tools: settings.tools,
       dueAt: (window) => percent && Math.floor((window * percent) / 100),
       closing: () => false,
+      unconfined: true,
     });
     this.#main?.enter(api, context);
   }

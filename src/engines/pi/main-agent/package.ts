@@ -6,6 +6,7 @@ import { printable } from "../../../system/text.ts";
 import { isOurAgent } from "../../link.ts";
 import { COMMANDS } from "./commands.ts";
 import { Guest } from "./guest.ts";
+import { REPORTS_COMMAND } from "./waiting-inbox.ts";
 
 /** /reload may load this module again, and the mailbox must not change hands over it. */
 const GUEST = Symbol.for("orchestrator.guest");
@@ -13,7 +14,7 @@ const kept = globalThis as { [GUEST]?: Guest };
 
 /** Until the fleet's own commands replace these. Else Pi would send them to the model as text. */
 function answerCommandsWith(api: ExtensionAPI, advice: string): void {
-  for (const [name, { description }] of Object.entries(COMMANDS)) {
+  for (const [name, { description }] of Object.entries({ ...COMMANDS, reports: REPORTS_COMMAND })) {
     api.registerCommand(name, { description, handler: async (_, context) => context.ui.notify(advice, "warning") });
   }
 }
