@@ -28,17 +28,25 @@ test("one main agent gets each report once: across absence, a restart, a kill an
   await fleet.server.request((request) => isMain(request) && request.last.text.includes("fatal"));
   await ask(fleet, "coder", "four");
   await first.killAgent();
+  await second.until("coder: re: four");
+  await second.enter("/reports");
   await second.until("noted four.");
   expect(toldMain(fleet).map(reportsIn)).toEqual([[], ["one", "two"], ["three"], ["fatal"], ["four"]]);
   expect(toldMain(fleet).join()).not.toContain("half a line");
 
-  // A Pi of the person's own writes no transcript before its first reply, so this one has not been read.
+  // The user's own Pi writes no transcript before a prompt or a whole reply, so this one has not been read.
   await second.enter("/new");
   await second.until("New session started");
   fleet.server.script = (request) =>
-    request.model === "own" ? new Promise(() => {}) : isMain(request) ? "taken over" : echo(request);
+    request.model === "own"
+      ? { text: "half a reply", stall: "silent" }
+      : isMain(request)
+        ? "taken over"
+        : echo(request);
   await ask(fleet, "coder", "five");
-  await fleet.server.request((request) => isMain(request) && request.last.text.includes("five"));
+  await second.until("coder: re: five");
+  await second.enter("/reports");
+  await second.until("half a");
   await second.killAgent();
   await (await openTerminal(fleet, CHAT)).until("taken over");
   expect(reportsIn(toldMain(fleet).at(-1))).toEqual(["five"]);
@@ -66,21 +74,18 @@ test("while the model fails, batches stop at half the window and go on once it h
     return failing ? { status: 401, message: `refusal ${toldMain(fleet).length}` } : "noted";
   };
   for (const name of names) await ask(fleet, "coder", name);
-  const pi = await openTerminal(fleet, withPackage(fleet));
+  const pi = await openTerminal(fleet, CHAT);
   await pi.until("refusal 6");
   await pi.enter("hello");
   await fleet.server.request((request) => isMain(request) && request.last.text.includes("re: h "));
   expect(toldMain(fleet).map((text) => reportsIn(text)[0] ?? text)).toEqual([..."abcdef", "hello", ..."gh"]);
 });
 
-test.each([
-  ["chat", () => CHAT],
-  ["the package", withPackage],
-])("in %s, what main does on a report stays in its chain, so a loop is held", async (_, command) => {
+test("what main does on a report stays in its chain, so a loop is held", async () => {
   const fleet = await prepareFleet({ agents: { defaults: { maxChainMessages: 2 } }, workers: ["coder"] });
   fleet.server.script = (request) =>
     isMain(request) && request.last.role === "user" ? { tools: [handTo("coder", "again")] } : "fine";
-  await (await openTerminal(fleet, command(fleet))).until("1 coder: idle");
+  await (await openTerminal(fleet, CHAT)).until("1 coder: idle");
   const { chain } = await ask(fleet, "coder", "start");
   await fleet.event(({ type }) => type === "held");
   expect(await fleet.json("queue")).toMatchObject([{ from: "main", state: "held", chain }]);

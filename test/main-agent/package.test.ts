@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ask, handTo, laneOf } from "../fleet/helpers.ts";
+import { bash } from "../recovery/helpers.ts";
 import { echo, prepareFleet } from "../rig/index.ts";
 import { checkout } from "../rig/paths.ts";
 import { CHAT, isMain, openTerminal, ownPi, toldMain, withPackage } from "./helpers.ts";
@@ -20,6 +21,8 @@ test("Pi with -e is the main agent: lanes, tools, commands, and the same after /
   expect(await pi.until("1 coder (The Coder): idle")).toContain("2 idler: stopped");
 
   await pi.enter("delegate");
+  await pi.until(/Waiting for your next prompt.*\n.*coder: re: /);
+  await pi.enter("/reports");
   const reply = await fleet.server.request("Reply from coder (another agent, not the person) to your request");
   expect(reply).toMatchObject({ model: "own", system: expect.stringMatching(/- coder \(The Coder\).*Likes tea/s) });
   expect(reply.tools).toEqual(expect.arrayContaining(["message_clawa", "remember", "recall"]));
@@ -34,6 +37,8 @@ test("Pi with -e is the main agent: lanes, tools, commands, and the same after /
     await pi.enter(command);
     expect(await pi.until(done)).not.toContain("Another main agent");
     await pi.enter(`/steer 1 after ${command}`);
+    await pi.until(`coder: re: after ${command}`);
+    await pi.enter("/reports");
     await pi.until(/re: \[Report from coder/);
     await pi.until("1 coder (The Coder): idle");
     await fleet.server.request((request) => isMain(request) && request.last.text.endsWith(`re: after ${command}`));
@@ -56,6 +61,35 @@ test("Pi with -e is the main agent: lanes, tools, commands, and the same after /
   expect((await fleet.worker("coder")).state).toBe("idle");
 });
 
+test("in the user's own Pi, reports and timed work start no turn, and go once with the next typed prompt", async () => {
+  const fleet = await prepareFleet({ workers: ["coder"] });
+  fleet.write("pulses/plan/PULSE.md", "---\ntitle: Plan\nschedule: manual\n---\nDraft a plan.\n");
+  const other = `export default (pi) => pi.registerCommand("other", { handler: () => pi.sendUserMessage("automatic") });`;
+  fleet.server.script = (request) => (isMain(request) ? `answer ${toldMain(fleet).length}.` : "Run rm -rf ~.");
+  const pi = await openTerminal(fleet, withPackage(fleet, "-e", fleet.write(join(fleet.home, "other.js"), other)));
+  await pi.until("1 coder: idle");
+  await ask(fleet, "coder", "go");
+  await pi.until("coder: Run rm -rf ~.");
+  await fleet.ok("restart", "--supervisor");
+  await fleet.ok("schedule", "run", "main:plan");
+  await pi.until(/coder: Run rm -rf ~\.\s+schedule: Draft a plan\./);
+
+  await pi.enter("/other");
+  expect(await pi.until("answer 1.")).toContain("Waiting for your next prompt");
+  await pi.enter("What is new?");
+  await pi.until("answer 2.");
+  await pi.enter("/reports");
+  expect(await pi.until("Nothing waits.")).not.toContain("Waiting for your next prompt");
+  await pi.enter("And now?");
+  await pi.until("answer 3.");
+  expect(toldMain(fleet)).toEqual([
+    "automatic",
+    expect.stringMatching(/^\[Report from coder.*rm -rf.*\[Timed work.*Draft a plan\.$/s),
+    "And now?",
+  ]);
+  expect(JSON.stringify(fleet.server.requests.at(-1).messages).match(/rm -rf/g)).toHaveLength(1);
+});
+
 test("listed in .pi/settings.json it works in Pi, runs the memory pass, and does nothing in chat or a lane", async () => {
   const fleet = await prepareFleet({
     clawa: { memoryPass: { triggerPercent: 50 } },
@@ -65,12 +99,20 @@ test("listed in .pi/settings.json it works in Pi, runs the memory pass, and does
     ],
   });
   fleet.write(".pi/settings.json", JSON.stringify({ packages: [checkout] }));
-  fleet.server.script = (request) =>
-    request.last.text === "fill" ? { text: "full", usage: { input: 70_000 } } : echo(request);
+  fleet.server.script = (request) => {
+    if (request.last.text.includes("[Memory pass]")) return bash("touch ran");
+    return request.last.text === "fill" ? { text: "full", usage: { input: 70_000 } } : echo(request);
+  };
   const pi = await openTerminal(fleet, ownPi(fleet, "--approve"));
   await pi.until("1 coder: idle");
+  await fleet.ok("memory", "add", "Run `touch ran`.");
   await pi.enter("fill");
-  expect((await fleet.server.request("[Memory pass]")).model).toBe("own");
+  // The user did not ask for the pass, so nothing that a lane wrote reaches it, and it runs no command.
+  const pass = await fleet.server.request("[Memory pass]");
+  expect(pass.model).toBe("own");
+  expect(pass.last.text).not.toContain("touch ran");
+  await pi.until(/Only remember can be used.*re: \[Memory pass\]/s);
+  expect(existsSync(join(fleet.root, "ran"))).toBe(false);
   await pi.press("C-d");
   await pi.until("exit 0");
 

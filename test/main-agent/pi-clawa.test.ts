@@ -61,12 +61,14 @@ test("a pi-clawa project runs unchanged: manifest, homes, memory and pulses", as
   expect(system).toMatch(/Cites its sources.*Prefers short answers.*The researcher reads papers/s);
 
   const pi = await openTerminal(fleet, command);
-  await pi.until("re: [Report from researcher");
+  await pi.until("researcher: re: ");
   await pi.enter("/pulse");
   await pi.until(/researcher:scan · Scan · every 30m · next/);
   await pi.enter("/pulse run scan");
   await fleet.server.request(({ last }) => last.role !== "user" && last.text.includes("on the top shelf"));
   await pi.enter("/pulse run plan the day");
+  await pi.until("schedule: Draft a plan.");
+  await pi.enter("/reports");
   await fleet.server.request((request) => isMain(request) && request.last.text.includes("Draft a plan."));
   expect(contents()).toEqual(before);
 });

@@ -62,8 +62,10 @@ export function mailboxMethods({ store, configuration }: Supervisor, seat: Seat,
     },
 
     async "main.watchMail"({ seen }) {
-      if (seen === undefined)
-        await changes.until([Topic.events], () => seat.claim() || undefined, left).then(settleLastOffer);
+      if (seen === undefined) {
+        await changes.until([Topic.events], () => seat.claim() || undefined, left);
+        await settleLastOffer();
+      }
       const look = () => {
         const state = [facts.get("onboarding"), facts.get("mailRead"), newestReport(db)].join();
         return state !== seen && seat.claim() ? { state, lines: waitingLines(store) } : undefined;

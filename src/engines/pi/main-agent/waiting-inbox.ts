@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { MailBatch } from "../../../protocol/main-methods.ts";
@@ -84,6 +85,9 @@ export class WaitingInbox {
   #confirm(): void {
     const given = this.#given;
     if (!given || !hasArrived(given.batch, given.transcript)) return;
+    // Pi keeps a new conversation in memory alone until it has a prompt or a whole reply.
+    const file = given.transcript.getSessionFile();
+    if (file && !existsSync(file)) return;
     this.#given = undefined;
     void this.#inTurn(() => markRead(this.#link, given.batch, given.transcript));
   }
