@@ -13,7 +13,7 @@ export const blamesRequest = (status: number, cause: string): boolean =>
 /** Remembers which models have failed, so that each request does not wait for them to fail again. */
 export class Cooldowns<Model> {
   readonly #firstMs: number;
-  readonly #cooling = new Map<Model, { failures: number; until: number }>();
+  readonly #cooling = new Map<Model, { failures: number; since: number; until: number }>();
 
   constructor(firstMs: number) {
     this.#firstMs = firstMs;
@@ -21,20 +21,25 @@ export class Cooldowns<Model> {
 
   /** Those that are cooling down go last. They are still tried if all the others fail. */
   order(models: Model[], now: number): Model[] {
-    const cooling = (model: Model) => Number((this.#cooling.get(model)?.until ?? 0) > now);
+    const cooling = (model: Model) => Number(this.#isCooling(model, now));
     return models.toSorted((a, b) => cooling(a) - cooling(b));
   }
 
   failed(model: Model, { retryAt }: ModelFault, now: number): void {
-    const earlier = this.#cooling.get(model);
     // Being tried as a last resort, every few seconds of an outage, must not add up to an hour.
-    if (earlier && earlier.until > now && retryAt === undefined) return;
-    const failures = earlier?.failures ?? 0;
+    if (this.#isCooling(model, now) && retryAt === undefined) return;
+    const failures = this.#cooling.get(model)?.failures ?? 0;
     const own = Math.min(this.#firstMs * GROWTH ** failures, Math.max(this.#firstMs, LONGEST_COOLDOWN_MS));
-    this.#cooling.set(model, { failures: failures + 1, until: retryAt ?? now + own });
+    this.#cooling.set(model, { failures: failures + 1, since: now, until: retryAt ?? now + own });
   }
 
   succeeded(model: Model): void {
     this.#cooling.delete(model);
+  }
+
+  /** A cool-down that began in the future, by a clock that has since gone back, is over. */
+  #isCooling(model: Model, now: number): boolean {
+    const cooldown = this.#cooling.get(model);
+    return cooldown !== undefined && cooldown.since <= now && now < cooldown.until;
   }
 }

@@ -11,8 +11,9 @@ export class Responses {
   }
 
   get(worker: string, key: string, ttlSeconds: number): string | undefined {
-    const sql = "SELECT response FROM responses WHERE worker = ? AND key = ? AND at > ?";
-    return this.#db.get<{ response: string }>(sql, worker, key, Date.now() - ttlSeconds * 1000)?.response;
+    const sql = "SELECT response FROM responses WHERE worker = ? AND key = ? AND at > ? AND at <= ?";
+    const now = Date.now();
+    return this.#db.get<{ response: string }>(sql, worker, key, now - ttlSeconds * 1000, now)?.response;
   }
 
   put(worker: string, key: string, response: string): void {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { add, due, type Folds, nextDue, told, withdraw } from "../../src/bridges/notify/folding.ts";
+import { add, due, type Folds, limitQuiet, nextDue, told, withdraw } from "../../src/bridges/notify/folding.ts";
 import { desktopCommand } from "../../src/bridges/notify/targets.ts";
 import { notificationOf } from "../../src/bridges/notify/wording.ts";
 
@@ -71,4 +71,13 @@ test("a desktop gets the text as an argument, never as script or markup", () => 
   const notification = { title: "-t", text: '<a href="x">\\074 & "', items: [] };
   expect(desktopCommand("linux", notification).slice(2)).toEqual(["--", "-t", '&lt;a href="x"&gt;\\\\074 &amp; "']);
   expect(desktopCommand("darwin", notification).slice(3)).toEqual(["--", "-t", notification.text]);
+});
+
+test("a quiet time that began while the clock was ahead ends like any other", () => {
+  const folds = empty();
+  add(folds, notice("a"));
+  told(folds, due(folds, 1e12), 1e12, QUIET_MS);
+  add(folds, notice("a"));
+  limitQuiet(folds, 100, QUIET_MS);
+  expect(nextDue(folds)).toBe(100 + QUIET_MS);
 });

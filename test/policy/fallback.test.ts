@@ -29,6 +29,14 @@ test("failing as a last resort adds nothing, and the provider's own time wins", 
   expect([firstAt(cooldowns, 120 * MINUTE - 1), firstAt(cooldowns, 120 * MINUTE)]).toEqual(["b", "a"]);
 });
 
+test("a cool-down that began while the clock was ahead is over once that is corrected", () => {
+  const cooldowns = new Cooldowns(MINUTE);
+  cooldowns.failed("a", fault, 1e12);
+  expect(firstAt(cooldowns, 0)).toBe("a");
+  cooldowns.failed("a", fault, 0);
+  expect([firstAt(cooldowns, 1), firstAt(cooldowns, 5 * MINUTE)]).toEqual(["b", "a"]);
+});
+
 test("no model is ever dropped: those that failed go last, and each group keeps its order", () => {
   const models = ["a", "b", "c", "d"];
   const steps = fc.array(fc.tuple(fc.constantFrom(...models), fc.boolean()));

@@ -139,6 +139,21 @@ test("a lane never has two processes, stays stopped, and converges to what is wa
   });
 });
 
+test("a lane that crashed while the clock was a year ahead is started again", () => {
+  const year = 365 * 86_400_000;
+  afterAnyHistory((driver) => {
+    driver.apply({ type: "configured", config: "c" });
+    driver.apply({ type: "restart" });
+    driver.exit();
+    driver.wait(year);
+    driver.crash();
+    driver.crash();
+    assert.equal(driver.running, undefined);
+    driver.wait(1000 - year);
+    assert.ok(driver.running, "it waits for a year");
+  });
+});
+
 test("a crash loop keeps each pause and ends, until the person starts the lane again", () => {
   afterAnyHistory((driver) => {
     driver.apply({ type: "configured", config: "c" });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { MOST_RUNS_AN_HOUR } from "../../src/policy/schedule.ts";
 import { HOUR, MINUTE } from "../../src/policy/timing.ts";
 import { pulse, World } from "./world.ts";
@@ -89,4 +89,14 @@ test.each([
   expect(world.pass(2 * HOUR, 10 * MINUTE)).toContain("01-07T14:00");
   expect(world.jump(-ms)).toEqual([]);
   expect(world.pass(70 * MINUTE, 10 * MINUTE)).toEqual(runs);
+});
+
+test("a response that was cached in the future is not served for a year", () => {
+  const { responses } = started().store;
+  const ahead = Date.now() + YEAR;
+  vi.spyOn(Date, "now").mockReturnValue(ahead);
+  responses.put("a", "early", "stale");
+  vi.restoreAllMocks();
+  responses.put("a", "now", "fresh");
+  expect(["early", "now"].map((key) => responses.get("a", key, 60))).toEqual([undefined, "fresh"]);
 });

@@ -162,13 +162,17 @@ function crashed(lane: Lane, { fault, startedAt, config }: LaneProcess, how: str
   return { ...dead, crashes: earlier + 1, restarts: lane.restarts + 1, retryAt: now + pause };
 }
 
+/** A time that is further off than any pause was set by a clock that has since gone back. */
+const isPausing = ({ retryAt }: Lane, now: number): boolean =>
+  retryAt !== null && retryAt > now && retryAt - now <= Math.max(...RESTART_POLICY.pausesMs);
+
 function converge(lane: Lane, { now, busy }: Circumstances): Lane {
   if (lane.process) return !shouldRun(lane) || (isStale(lane) && !busy) ? ending(lane, null) : lane;
   if (lane.config === null || lane.wanted !== "up") {
     const tidy = lane.pane === null && lane.lastExit === null && !lane.asleep;
     return tidy ? lane : { ...lane, ...FORGIVEN, pane: null, asleep: false };
   }
-  if (lane.asleep || lane.failed || (lane.retryAt !== null && lane.retryAt > now)) return lane;
+  if (lane.asleep || lane.failed || isPausing(lane, now)) return lane;
   const launch = lane.launches + 1;
   const { config } = lane;
   const process = {
