@@ -76,7 +76,7 @@ test("each target gets an agent's text as text, and one that hangs or fails dela
   const rung = async () => (await terminal("display", "-p", "#{window_bell_flag}")).trim() === "1";
   expect(await rung()).toBe(false);
 
-  const text = "~!x $(touch pwned) `touch pwned` '; touch pwned; ' \"; @everyone \x1b[2J";
+  const text = "~!x $(touch pwned) `touch pwned` '; touch pwned; ' \"; @everyone <!channel> [a](b) & \x1b[2J";
   const harmless = text.replace("\x1b", "␛");
   const shown = `a: ${harmless}`;
   scriptReplies(fleet, text);
@@ -87,11 +87,17 @@ test("each target gets an agent's text as text, and one that hangs or fails dela
   expect(JSON.parse(await written(fleet, "input"))).toEqual({ title: "Clawas: a reports", text: shown, items: [item] });
   expect(await hook.item(Boolean)).toEqual(item);
   expect(hook.visits[0].headers.authorization).toBe(`Basic ${btoa("me:p@ss%")}`);
-  expect(await written(fleet, "desktop")).toContain(`--\nClawas: a reports\n${shown}\n`);
+  const posted = JSON.parse(hook.visits[0].body);
+  expect(posted).toMatchObject({ mrkdwn: false, unfurl_links: false });
+  expect(posted.text).toContain("@\u200beveryone &lt;!channel&gt; [a]\u200b(b) &amp; ");
+  const onDesktop =
+    process.platform === "darwin" ? shown : shown.replace("&", "&amp;").replace("<!channel>", "&lt;!channel&gt;");
+  expect(await written(fleet, "desktop")).toContain(`--\nClawas: a reports\n${onDesktop}\n`);
   await poll(() => "the bell", rung);
   await terminal("kill-server");
   expect(await discord.post("Clawas: a reports")).toMatchObject({
     channel: OTHER_CHANNEL,
+    content: `Clawas: a reports\n\`\`\`\n${shown}\n\`\`\``,
     allowed_mentions: { parse: [] },
   });
   expect(existsSync(join(fleet.root, "pwned"))).toBe(false);

@@ -1,21 +1,13 @@
 // What a listed user can ask of the fleet itself. Anything else goes to the channel's worker.
 import type { WaitingApproval } from "../../protocol/methods.ts";
 import { badInput } from "../../system/failure.ts";
-import { excerpt, printable } from "../../system/text.ts";
+import { excerpt } from "../../system/text.ts";
 import type { Bridge } from "./bridge.ts";
+import { verbatim } from "./verbatim.ts";
 
 const REASON_LENGTH = 300;
 
 type Command = (bridge: Bridge, user: string) => string | Promise<string>;
-
-/**
- * Shows a text as it is. Backticks are kept apart, so that none can end the block, and characters that can't be seen
- * or that reorder others are spelt out.
- */
-function verbatim(text: string): string {
-  const visible = printable(text).replace(/\p{Cf}/gu, (mark) => `<U+${mark.codePointAt(0)?.toString(16)}>`);
-  return `\`\`\`\n${visible.replace(/`(?=`)/g, "`\u200b")}\n\`\`\``;
-}
 
 /** The way to answer comes last, so that it is never read before the whole call. */
 export function approvalText({ id, worker, tool, summary, unconfined }: WaitingApproval): string {

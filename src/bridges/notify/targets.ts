@@ -7,6 +7,8 @@ import { unescape as percentDecoded } from "node:querystring";
 import type { NotifyTarget } from "../../manifest/bridge-types.ts";
 import type { Environment } from "../../manifest/types.ts";
 import { errnoOf } from "../../system/failure.ts";
+import { splitMessage } from "../discord/split.ts";
+import { verbatim } from "../discord/verbatim.ts";
 import type { NotifyHost } from "../host.ts";
 import type { Notification } from "./wording.ts";
 
@@ -29,8 +31,8 @@ const ZERO_WIDTH_SPACE = "\u200b";
 const chatText = (text: string): string =>
   withEntities(text).replace(/(?<![a-z\d])@(?=\w)|@(?=everyone|here)|\](?=\()/gi, `$&${ZERO_WIDTH_SPACE}`);
 
-/** A chat shows `title` and `text`, and `items` is for programs. A preview would fetch any address that an agent wrote. */
-export const webhookBody = ({ title, text, items }: Notification) => ({
+/** A chat shows `title` and `text`, and `items` is for programs. A preview would fetch an agent's address. */
+const webhookBody = ({ title, text, items }: Notification) => ({
   title: chatText(title),
   text: chatText(text),
   items,
@@ -118,7 +120,11 @@ export async function deliver(
       case "webhook":
         return await post(to.url, notification, signal);
       case "discord":
-        return await host.commit(() => host.outbox.add(to.channel, JSON.stringify(items), `${title}\n${text}`));
+        return await host.commit(() => {
+          for (const [index, part] of splitMessage(`${title}\n${verbatim(text)}`).entries()) {
+            host.outbox.add(to.channel, `${JSON.stringify(items)} ${index}`, part);
+          }
+        });
     }
   } finally {
     clearTimeout(timer);
