@@ -1,4 +1,6 @@
+import { fstatSync, writeFileSync } from "node:fs";
 import { printable } from "../system/text.ts";
+import { writing } from "../system/write-failure.ts";
 
 const COLOURS = { bold: 1, dim: 2, inverse: 7, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Colour = keyof typeof COLOURS;
@@ -9,9 +11,14 @@ const colourful = (): boolean => process.stdout.isTTY && !process.env.NO_COLOR &
 export const paint = (text: string, colour?: Colour): string =>
   colour && colourful() ? `\x1b[${COLOURS[colour]}m${printable(text)}\x1b[0m` : printable(text);
 
+let intoFile: boolean | undefined;
+
 /** Writes a line that is already safe, such as one built with `paint`. */
 export function printPainted(line: string): void {
-  process.stdout.write(`${line}\n`);
+  intoFile ??= fstatSync(1).isFile();
+  // For a file, Node's stream takes a write that a full disk has cut short for a whole one.
+  if (intoFile) writing("standard output", () => writeFileSync(1, Buffer.from(`${line}\n`)));
+  else process.stdout.write(`${line}\n`);
 }
 
 /** A result. Control characters are shown, never obeyed. */

@@ -4,7 +4,7 @@ import { readSources } from "./sources.ts";
 import type { Environment, Manifest } from "./types.ts";
 
 export { MAIN } from "./agent.ts";
-export { editManifest } from "./edit/file.ts";
+export { editManifest, save } from "./edit/file.ts";
 export { setSetting } from "./edit/set.ts";
 export { addWorker, removeWorker } from "./edit/workers.ts";
 export { type Explained, explainSettings } from "./explain.ts";

@@ -3,6 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { APIAttachment } from "@discordjs/core";
 import { badInput, Failure, isFailure } from "../../system/failure.ts";
+import { storageProblem } from "../../system/storage-error.ts";
+import { writeFailure } from "../../system/write-failure.ts";
 import { causeOf } from "../persist.ts";
 
 const DOWNLOAD_MS = 120_000;
@@ -46,7 +48,9 @@ export async function withDownloads<Result>(
   if (attachments.length === 0) return use([]);
   const large = attachments.find(({ size }) => size > limits.maxMediaSize);
   if (large) throw tooLarge(large, limits.maxMediaSize);
-  const folder = await mkdtemp(join(tmpdir(), "orchestrator-discord-"));
+  const folder = await mkdtemp(join(tmpdir(), "orchestrator-discord-")).catch((error: unknown) => {
+    throw writeFailure(tmpdir(), error);
+  });
   try {
     const files: string[] = [];
     for (const attachment of attachments) {
@@ -55,7 +59,8 @@ export async function withDownloads<Result>(
       await mkdir(dirname(file));
       await writeFile(file, bytesOf(attachment, limits)).catch((error: unknown) => {
         if (isFailure(error)) throw error;
-        const why = `${fileName(attachment)} could not be downloaded: ${causeOf(error)}.`;
+        const why =
+          storageProblem(file, error) ?? `${fileName(attachment)} could not be downloaded: ${causeOf(error)}.`;
         throw limits.lastTry ? badInput(`${why} Send it again.`) : new Failure(why);
       });
       files.push(file);

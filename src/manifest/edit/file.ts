@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
-import { badInput, errnoOf, Failure, isFailure, messageOf } from "../../system/failure.ts";
+import { badInput, Failure, isFailure } from "../../system/failure.ts";
 import { manifestPath } from "../../system/project.ts";
 import { replaceFile } from "../../system/replace-file.ts";
+import { writeFailure } from "../../system/write-failure.ts";
 import { type Selector, selectorsIn } from "../selectors.ts";
 import { readSources, type Sources } from "../sources.ts";
 import type { Environment } from "../types.ts";
@@ -11,6 +12,7 @@ import { withLock } from "./lock.ts";
 /** Gives an error line for each selector that names no model. */
 type SelectorCheck = (selectors: Selector[]) => Promise<string[]>;
 
+/** Replaces a file of the user's whole, and keeps its mode and owner. */
 export function save(path: string, text: string): void {
   const { mode, uid, gid } = statSync(path);
   replaceFile(path, text, { mode, owner: process.getuid?.() === 0 ? { uid, gid } : undefined, flush: true });
@@ -54,7 +56,6 @@ export async function editManifest<Result>(
       return { result, changed };
     });
   } catch (error) {
-    if (isFailure(error) || !errnoOf(error)) throw error;
-    throw new Failure(`Can't edit ${manifestPath(root)}: ${messageOf(error)}.`);
+    throw writeFailure(manifestPath(root), error);
   }
 }

@@ -1,10 +1,11 @@
 // `config import`. It is a bundle of its own, so that no other command pays for it.
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { badInput, errnoOf, Failure, isFailure, messageOf } from "../../system/failure.ts";
-import { recordMade } from "../../system/ledger.ts";
+import { badInput, Failure, isFailure } from "../../system/failure.ts";
+import { ledgerPath, recordMade } from "../../system/ledger.ts";
 import { manifestPath, nearestProject, secretsPath } from "../../system/project.ts";
 import { replaceFile } from "../../system/replace-file.ts";
+import { writeFailure, writing } from "../../system/write-failure.ts";
 import { save } from "../edit/file.ts";
 import { withLock } from "../edit/lock.ts";
 import { parseManifest } from "../parse.ts";
@@ -33,17 +34,21 @@ function saveBoth(root: string, before: Sources, after: Sources, saveManifest: (
   const path = existed ? realpathSync(secretsPath(root)) : secretsPath(root);
   const rules = join(root, ".pi", ".gitignore");
   const made = [dirname(rules), rules, path].filter((one) => !existsSync(one));
-  mkdirSync(dirname(rules), { recursive: true });
-  ignoreSecrets(rules);
-  replaceFile(path, after.secrets, { flush: true });
+  let replaced = false;
   try {
+    mkdirSync(dirname(rules), { recursive: true });
+    ignoreSecrets(rules);
+    writing(path, () => replaceFile(path, after.secrets, { flush: true }));
+    replaced = true;
+    writing(ledgerPath(root), () => recordMade(root, made));
     saveManifest();
   } catch (error) {
-    if (existed) replaceFile(path, before.secrets);
-    else rmSync(path);
+    // Beside a manifest, the folder and its rules may by now be another command's too.
+    const ours = made.filter((one) => existsSync(one) && (one === path || !existsSync(manifestPath(root))));
+    for (const one of ours) rmSync(one, { recursive: true, force: true });
+    if (existed && replaced) replaceFile(path, before.secrets, { flush: true });
     throw error;
   }
-  recordMade(root, made);
 }
 
 function create(root: string, file: SourceFile, env: Environment): Outcome {
@@ -100,7 +105,6 @@ export async function importConfig(folder: string, typed: string, env: Environme
     const { report, changed } = await run();
     return { source, manifest, changed, ...report };
   } catch (error) {
-    if (isFailure(error) || !errnoOf(error)) throw error;
-    throw new Failure(`Can't write ${manifest}: ${messageOf(error)}.`);
+    throw writeFailure(manifest, error);
   }
 }

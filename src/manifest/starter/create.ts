@@ -1,8 +1,20 @@
-import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  truncateSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { badInput, Failure, messageOf } from "../../system/failure.ts";
+import { createFile } from "../../system/create-file.ts";
+import { badInput, errnoOf } from "../../system/failure.ts";
 import { recordMade } from "../../system/ledger.ts";
 import { manifestPath } from "../../system/project.ts";
+import { writeFailure } from "../../system/write-failure.ts";
 import { quoted } from "../findings.ts";
 import { manifestJsonSchema } from "../json-schema.ts";
 import { SCHEMA_FILE } from "../settings.ts";
@@ -32,14 +44,21 @@ function workersFor(root: string, template: string | undefined) {
 const isTaken = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
 export function ignoreSecrets(path: string): void {
-  const rules = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const before = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+  const rules = before.toString();
   // The last rule that matches a file decides.
   const deciding = rules.split(/\r?\n/).findLast((rule) => rule.startsWith("!") || /^\/?claw\.env *$/.test(rule));
   if (deciding && !deciding.startsWith("!")) return;
-  appendFileSync(path, `${rules === "" || rules.endsWith("\n") ? "" : "\n"}claw.env\n`);
+  try {
+    appendFileSync(path, `${rules === "" || rules.endsWith("\n") ? "" : "\n"}claw.env\n`);
+  } catch (error) {
+    // A part of the rule would hide other files from git.
+    if (existsSync(path) && statSync(path).size > before.length) truncateSync(path, before.length);
+    throw writeFailure(path, error);
+  }
 }
 
-/** Writes a manifest and its schema, and keeps claw.env out of git. Never overwrites. */
+/** Writes a manifest and its schema, and keeps claw.env out of git. Never overwrites, and a failure leaves nothing. */
 export function writeFirstManifest(root: string, text: string): void {
   const path = manifestPath(root);
   const piFolder = dirname(path);
@@ -48,11 +67,14 @@ export function writeFirstManifest(root: string, text: string): void {
   try {
     mkdirSync(piFolder, { recursive: true });
     ignoreSecrets(rules);
-    if (made.includes(schema)) writeFileSync(schema, `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
-    writeFileSync(path, text, { flag: "wx" });
+    if (made.includes(schema)) createFile(schema, `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
+    createFile(path, text);
     recordMade(root, made);
   } catch (error) {
-    throw new Failure(`Can't write ${path}: ${messageOf(error)}.`);
+    // If a name has been taken meanwhile, the files are another command's.
+    if (errnoOf(error) !== "EEXIST")
+      for (const one of made.filter(existsSync)) rmSync(one, { recursive: true, force: true });
+    throw writeFailure(path, error);
   }
 }
 

@@ -7,6 +7,7 @@ import { tidyTags, tidyText } from "../../store/memories.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/failure.ts";
 import { MEMORY_IMPORT } from "../../system/state-files.ts";
+import { writing } from "../../system/write-failure.ts";
 import type { Place } from "../setup/place.ts";
 
 const CLAWA_DATABASE = ".pi/clawa-memory.sqlite";
@@ -24,7 +25,8 @@ function readRows(database: string, scratch: string): Row[] {
     for (const suffix of ["", "-wal", "-journal"]) {
       const stats = statSync(original + suffix, { throwIfNoEntry: false });
       if (stats && !stats.isFile()) throw new Error(`${original + suffix} is not a regular file`);
-      if (stats) writeFileSync(copy + suffix, readFileSync(original + suffix));
+      const bytes = stats && readFileSync(original + suffix);
+      if (bytes) writing(copy + suffix, () => writeFileSync(copy + suffix, bytes));
     }
     db = new DatabaseSync(copy);
     // A view could give rows without end.

@@ -1,9 +1,10 @@
 // First-run set-up, and the homes of new workers. No file that exists is ever written over.
-import { closeSync, constants, lstatSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setSetting } from "../../manifest/index.ts";
 import type { Manifest, Worker } from "../../manifest/types.ts";
 import { isWithin } from "../../policy/paths.ts";
+import { createFile } from "../../system/create-file.ts";
 import { badInput, messageOf } from "../../system/failure.ts";
 import { madeIn, recordMade } from "../../system/ledger.ts";
 import type { Supervisor } from "../supervisor.ts";
@@ -28,7 +29,7 @@ function writeMissing(root: string, folder: string, documents: Documents): void 
   for (const [name, text] of Object.entries(documents)) {
     const path = join(folder, name);
     if (exists(path)) continue;
-    writeFileSync(path, text, { flag: "wx" });
+    createFile(path, text);
     recordMade(root, [path]);
   }
 }

@@ -1,11 +1,13 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { loadManifest, type Manifest } from "../../../manifest/index.ts";
+import { loadManifest, type Manifest, save } from "../../../manifest/index.ts";
 import { bundlePath } from "../../../system/build.ts";
+import { createFile } from "../../../system/create-file.ts";
 import { findNode } from "../../../system/node.ts";
 import { findProjectRoot } from "../../../system/project.ts";
+import { writing } from "../../../system/write-failure.ts";
 import type { Run } from "../../command.ts";
 import { print, printJson, say } from "../../output.ts";
 import { serviceFor } from "../../service/index.ts";
@@ -48,6 +50,13 @@ function differences(now: Manifest, atBoot: Manifest): string[] {
   ];
 }
 
+/** A symlink to a file stays one. A masked unit is a symlink to /dev/null, which must not be replaced. */
+function writeUnit(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  if (statSync(file, { throwIfNoEntry: false })?.isFile()) save(realpathSync(file), text);
+  else createFile(file, text);
+}
+
 export const run: Run = async ({ folder, options }) => {
   const root = findProjectRoot(folder);
   const manifest = loadManifest(root, process.env);
@@ -55,8 +64,7 @@ export const run: Run = async ({ folder, options }) => {
   const affected = differences(manifest, loadManifest(root, launch.env));
   const service = serviceFor(root);
   const updated = isInstalled(service);
-  mkdirSync(dirname(service.file), { recursive: true });
-  writeFileSync(service.file, service.render(launch));
+  writing(service.file, () => writeUnit(service.file, service.render(launch)));
   if (options.json) printJson({ file: service.file, updated });
   else print(`${updated ? "Updated" : "Wrote"} ${service.file}`);
 

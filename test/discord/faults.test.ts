@@ -1,0 +1,48 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { supervisorPid } from "../recovery/helpers.ts";
+import { prepareFleet } from "../rig/index.ts";
+import { CHANNEL, startDiscord } from "./stand-in.ts";
+
+async function prepare() {
+  const discord = await startDiscord();
+  const fleet = await prepareFleet({
+    workers: [{ id: "a", discordEnabled: true }],
+    discord: { ...discord.settings, channels: { [CHANNEL]: "a" } },
+  });
+  return { discord, fleet };
+}
+
+test("a channel that was added while the clock was a year ahead catches up again after its first message", async () => {
+  const { discord, fleet } = await prepare();
+  const ahead = fleet.write(
+    join(fleet.home, "ahead.cjs"),
+    "const { now } = Date; Date.now = () => now() + 365 * 864e5;",
+  );
+  await fleet.spawn(["up"], { env: { NODE_OPTIONS: `--require ${ahead}` } }).ok();
+  await discord.until(() => discord.identifies);
+  discord.say("live");
+  await discord.post("re: live");
+  await fleet.ok("down");
+  discord.say("while it was down");
+  await fleet.ok("up");
+  await discord.post("re: while it was down");
+  expect(discord.texts()).toEqual(["re: live", "re: while it was down"]);
+});
+
+test.runIf(process.platform === "linux")("an attachment that can't be written waits, and status says why", async () => {
+  const { discord, fleet } = await prepare();
+  await fleet.ok("up");
+  await discord.until(() => discord.identifies);
+  const pid = await supervisorPid(fleet);
+  const limitFiles = (bytes: number | string) => execFileSync("prlimit", ["--pid", String(pid), `--fsize=${bytes}:`]);
+  limitFiles(4_000_000);
+  discord.say("see this", { files: { "large.bin": "\0".repeat(5_000_000) } });
+  await fleet.untilStatus(({ notices }) =>
+    /Can't write to .*large\.bin: the limit on a file's size/.test(notices.join()),
+  );
+  limitFiles("unlimited");
+  await discord.post("re: see this");
+  expect(discord.texts()).toHaveLength(1);
+});
