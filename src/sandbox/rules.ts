@@ -9,7 +9,7 @@ import { ATTACHMENTS, PRIVATE } from "../system/state-files.ts";
 import { gitFolders, hiddenReflogs, Repositories, sharedGitFolder, steeringFiles } from "./git.ts";
 import { entryAt, type Followed, followOrKeep, isBent, type Link } from "./links.ts";
 import { outsidePath, trustedPath } from "./programs.ts";
-import { secretPaths } from "./secret-paths.ts";
+import { secretPaths, sharedSkills } from "./secret-paths.ts";
 import { ESSENTIAL_FILES, systemPaths } from "./system-paths.ts";
 
 /** Only Linux can show a folder at another path. */
@@ -86,8 +86,7 @@ export class RuleBook {
     if (!restrictToWorkspace || allowReadOutsideWorkspace) this.#grant("/", restrictToWorkspace ? "read" : "write");
     else for (const path of systemPaths(this.trustedPath, this.home, writable)) this.#grant(path, "read");
     for (const path of ESSENTIAL_FILES) this.#grant(path, "read", true);
-    if (accessTo(this.#bare(), site.root).access !== "none")
-      this.#grant(join(site.root, ".pi", "skills"), "read", true);
+    if (accessTo(this.#bare(), site.root).access !== "none") this.#grant(sharedSkills(site.root), "read", true);
 
     this.own = {
       tmp: this.#own(join(PRIVATE, "tmp"), "write", "/tmp"),

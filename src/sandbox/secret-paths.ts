@@ -56,6 +56,11 @@ export function secretPaths(root: string, cwd = root): string[] {
   return [...new Set(all)];
 }
 
+/** The one part of the project's `.pi` that agents may read. */
+export const sharedSkills = (root: string): string => join(root, ".pi", "skills");
+
 /** For a reader that has no agent's rules to go by. `real` has no symlink in it. */
 export const isSecret = (root: string, real: string): boolean =>
+  // Where a symlink in the place of the skills leads is not spared.
+  !isWithin(real, sharedSkills(followOrKeep(root).real)) &&
   secretPaths(root).some((path) => isWithin(real, followOrKeep(path).real));

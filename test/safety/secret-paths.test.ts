@@ -62,6 +62,7 @@ test("an attachment can't lead to a login or into the state", async () => {
     const { code, stderr } = await fleet.run(["send", "a", "see", "--file", `a/report-${index}.md`]);
     expect([code, stderr]).toEqual([2, expect.stringContaining(`which leads to ${target}`)]);
   }
+  await fleet.ok("send", "a", "see", "--wait", "--file", fleet.write(".pi/skills/tidy/SKILL.md", "Tidy up"));
 });
 
 test("the logins of an earlier environment are forgotten once the fleet is down", async () => {
