@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { Disk } from "../rig/disk.ts";
 import { type Fleet, poll, prepareFleet, startFleet } from "../rig/index.ts";
 import { temporaryPath } from "../store/folder.ts";
 import { bareRemote } from "./remote.ts";
@@ -211,3 +212,26 @@ test("memory list prints more than one frame of the socket holds", async () => {
   await fleet.ok("up");
   expect((await fleet.json("memory", "list")).length).toBe(1200);
 });
+
+test.runIf(process.platform === "linux")(
+  "a sync on a full disk names the cause, and the next misses nothing",
+  async () => {
+    const remote = bareRemote();
+    const fleet = await prepareFleet({ ...noLanes, knowledge: { remote: remote.path } });
+    const disk = await Disk.mount(fleet);
+    onTestFinished(() => disk.close());
+    await disk.spawn("up").ok();
+    await fleet.ok("memory", "add", "ours");
+    await fleet.ok("memory", "sync");
+    disk.fill();
+    remote.edit({ "memories/theirs.md": "theirs" });
+    expect(await fleet.run(["memory", "sync"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/No space left on device|disk is full/),
+    });
+    disk.free();
+    await fleet.ok("memory", "sync");
+    expect(await texts(fleet)).toEqual(["ours", "theirs"]);
+    expect(remote.files()).toHaveLength(2);
+  },
+);
