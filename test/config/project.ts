@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { loadManifest } from "../../src/manifest/index.ts";
 import { Command, type Env } from "../rig/command.ts";
+import { neutralEnv } from "../rig/environment.ts";
 import { builtCli, userNode } from "../rig/paths.ts";
 
 export const MANIFEST = ".pi/claw.jsonc";
@@ -19,7 +20,7 @@ export function project(files: Record<string, string> = {}, variables: Env = {})
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   }
-  const env = { PATH: process.env.PATH, HOME: join(base, "home"), ORCHESTRATOR_NODE: process.execPath, ...variables };
+  const env = { ...neutralEnv, HOME: join(base, "home"), ORCHESTRATOR_NODE: process.execPath, ...variables };
   return {
     root,
     cli: (...args: string[]) => new Command(userNode, [builtCli, ...args], { cwd: root, env }),

@@ -1,13 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { neutralEnv } from "../rig/environment.ts";
 import { temporaryPath } from "../store/folder.ts";
-
-export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
 
 export const git = (folder: string, ...args: string[]): string =>
   execFileSync("git", ["-C", folder, "-c", "user.name=tester", "-c", "user.email=tester@localhost", ...args], {
-    env: GIT_ENV,
+    env: neutralEnv,
     encoding: "utf8",
     stdio: "pipe",
   });

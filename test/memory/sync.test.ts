@@ -5,16 +5,17 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { syncMemories } from "../../src/supervisor/memory/sync.ts";
+import { neutralEnv } from "../rig/environment.ts";
 import { poll } from "../rig/waiting.ts";
 import { temporaryPath } from "../store/folder.ts";
-import { bareRemote, GIT_ENV, git } from "./remote.ts";
+import { bareRemote, git } from "./remote.ts";
 import { memoryStore } from "./store.ts";
 
 function machine(usualRemote: string) {
   const store = memoryStore();
   const folder = temporaryPath("memory.git");
   const sync = ({ remote = usualRemote, env = {}, signal = new AbortController().signal } = {}) =>
-    syncMemories(store, { remote, folder, env: { ...GIT_ENV, ...env }, signal });
+    syncMemories(store, { remote, folder, env: { ...neutralEnv, ...env }, signal });
   return { ...store, folder, sync, all: () => store.texts().sort() };
 }
 
@@ -145,7 +146,7 @@ async function overHttp(repository: string, login: string): Promise<string> {
     response.setHeader("content-type", `application/x-${service}-${listing ? "advertisement" : "result"}`);
     if (listing) response.write(`${(service.length + 15).toString(16).padStart(4, "0")}# service=${service}\n0000`);
     const args = [service.slice(4), "--stateless-rpc", ...(listing ? ["--advertise-refs"] : []), repository];
-    const child = spawn("git", args, { env: GIT_ENV });
+    const child = spawn("git", args, { env: neutralEnv });
     request.pipe(child.stdin);
     child.stdout.pipe(response);
   }).listen(0, "127.0.0.1");

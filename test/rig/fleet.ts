@@ -17,6 +17,7 @@ import { findNode } from "../../src/system/node.ts";
 import { type ProcessInfo, processTable, signal, untilEnded } from "../../src/system/processes.ts";
 import { addressPath, manifestPath } from "../../src/system/project.ts";
 import { Command, type CommandOptions, contains, type Env, type Result } from "./command.ts";
+import { neutralEnv } from "./environment.ts";
 import { type ManifestSpec, manifestFrom } from "./manifest.ts";
 import { ModelServer } from "./model-server.ts";
 import { builtCli, userNode } from "./paths.ts";
@@ -64,8 +65,7 @@ export class Fleet {
     const temporary = join(this.#base, "t");
     for (const path of [this.root, this.piFolder, temporary]) mkdirSync(path, { recursive: true });
     this.env = {
-      PATH: process.env.PATH,
-      LANG: "C.UTF-8",
+      ...neutralEnv,
       TERM: "xterm-256color",
       HOME: this.home,
       TMPDIR: temporary,

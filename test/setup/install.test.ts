@@ -1,10 +1,11 @@
 // These use npm's registry, or its cache, as a user's install does.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { startEnv } from "../rig/environment.ts";
 import { type Fleet, prepareFleet } from "../rig/index.ts";
 import { checkout, userNode } from "../rig/paths.ts";
 
@@ -13,10 +14,11 @@ const REACHES_REGISTRY = /^(npm_config_(registry|cafile|globalconfig)|NODE_EXTRA
 
 /** Runs npm with the user's own settings and cache, though the fleet has another HOME. */
 function npm(fleet: Fleet, args: string[], cwd?: string) {
+  const home = startEnv.HOME ?? userInfo().homedir;
   const env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => REACHES_REGISTRY.test(name))),
-    npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
-    npm_config_cache: process.env.npm_config_cache ?? join(homedir(), ".npm"),
+    ...Object.fromEntries(Object.entries(startEnv).filter(([name]) => REACHES_REGISTRY.test(name))),
+    npm_config_userconfig: startEnv.npm_config_userconfig ?? join(home, ".npmrc"),
+    npm_config_cache: startEnv.npm_config_cache ?? join(home, ".npm"),
     npm_config_prefer_offline: "true",
     npm_config_prefix: join(fleet.home, "global"),
   };
@@ -33,6 +35,7 @@ function leaveOutEngines(file: string): void {
 async function cloneInto(fleet: Fleet, folder: string): Promise<string> {
   const listed = execFileSync("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
     cwd: checkout,
+    env: startEnv,
   });
   for (const file of listed.toString().split("\0")) {
     if (file && existsSync(join(checkout, file))) cpSync(join(checkout, file), join(folder, file));
