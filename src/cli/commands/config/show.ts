@@ -56,6 +56,7 @@ export const run: Run<OverrideOptions & { json?: boolean }> = ({ folder, args: [
     if (options.json) printJson(settings);
     else printTable([heading("SETTING", "SOURCE", "VALUE"), ...Object.entries(settings).map(rowOf)]);
     if (running) say(scopeOf(id, running, agent).join("\n"));
+    if (running && typed) say("The flags that you gave here are a preview, and change nothing.");
     if (flagError) say(`${id} was started with flags that no longer fit, and are left out here:\n${flagError}`);
     return undefined;
   });
