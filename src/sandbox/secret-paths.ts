@@ -30,9 +30,9 @@ function recordedLogins(root: string): string[] {
  * Makes these logins secret in every process of the fleet, since each knows only its own environment.
  * Earlier ones stay: a lane that was started with them may still run.
  */
-export function recordLogins(root: string, env: Environment, agents: Pick<Worker, "cwd" | "env">[]): void {
+export function recordLogins(root: string, env: Environment, agents: Pick<Worker, "cwd" | "env" | "shellEnv">[]): void {
   const known = recordedLogins(root);
-  const ofAgents = agents.flatMap((agent) => loginsOf({ ...env, ...agent.env }, agent.cwd));
+  const ofAgents = agents.flatMap((agent) => loginsOf({ ...env, ...agent.shellEnv, ...agent.env }, agent.cwd));
   const all = new Set([...known, ...loginsOf(process.env, root), ...loginsOf(env, root), ...ofAgents]);
   if (all.size > known.length) replaceFile(loginRecordPath(root), JSON.stringify([...all]));
 }
