@@ -1,6 +1,8 @@
-import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { errnoOf, Failure, messageOf } from "../system/failure.ts";
+import { DatabaseSync, type SQLInputValue } from "node:sqlite";
+import { Failure } from "../system/failure.ts";
 import { migrate } from "./migrations.ts";
+import { databaseProblem, isDamage, sqliteCode } from "./problems.ts";
+import { Statement } from "./statement.ts";
 
 /** Of the event loop, for which a batch stays open while writes keep coming. */
 const MOST_TURNS = 4;
@@ -12,6 +14,15 @@ export const TEXT_VALUE = "CAST(? AS TEXT)";
 /** The database could not take a write. Nothing of that write was kept. */
 export class StorageFailure extends Failure {}
 
+/** The database is damaged or gone, which waiting does not cure. */
+export class DamagedDatabase extends StorageFailure {}
+
+/** One of SQLite's errors as a failure that names its cause. Any other error is given back as it is. */
+export function namedFailure(path: string, error: unknown, verb: string): unknown {
+  if (sqliteCode(error) === undefined) return error;
+  return new (isDamage(error) ? DamagedDatabase : StorageFailure)(databaseProblem(path, error, verb));
+}
+
 /** Told how a batch ended. It must not write. */
 type Settled = (failure: StorageFailure | undefined) => void;
 
@@ -22,12 +33,14 @@ type Settled = (failure: StorageFailure | undefined) => void;
 export class Database {
   readonly #db: DatabaseSync;
   readonly #path: string;
-  readonly #statements = new Map<string, StatementSync>();
+  readonly #statements = new Map<string, Statement>();
   #batch: Settled[] | undefined;
   #depth = 0;
   #changed = false;
   /** Why the latest write failed, until one succeeds. */
   trouble: string | undefined;
+  /** Set for good once the file is found to be damaged. */
+  damage: string | undefined;
 
   constructor(path: string) {
     this.#path = path;
@@ -37,25 +50,28 @@ export class Database {
       this.#db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;
         PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
     } catch (error) {
-      throw error instanceof Failure ? error : new Failure(`Can't open ${path}: ${messageOf(error)}.`);
+      throw namedFailure(path, error, "open");
     }
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#prepare(sql).all(...values) as Row[];
+    const statement = this.#prepare(sql);
+    return statement.prepared.all(...statement.bind(values)) as Row[];
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#prepare(sql).get(...values) as Row | undefined;
+    const statement = this.#prepare(sql);
+    return statement.prepared.get(...statement.bind(values)) as Row | undefined;
   }
 
   iterate<Row>(sql: string, ...values: SQLInputValue[]): Iterable<Row> {
-    return this.#prepare(sql).iterate(...values) as Iterable<Row>;
+    const statement = this.#prepare(sql);
+    return statement.prepared.iterate(...statement.bind(values)) as Iterable<Row>;
   }
 
   /** Only inside `write`. Gives the number of rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    const changes = Number(this.#prepare(sql).run(...values).changes);
+    const changes = Number(this.#run(sql, values).changes);
     this.#changed ||= changes > 0;
     return changes;
   }
@@ -63,7 +79,7 @@ export class Database {
   /** As `run`, and gives the new row's id. */
   insert(sql: string, ...values: SQLInputValue[]): number {
     this.#changed = true;
-    return Number(this.#prepare(sql).run(...values).lastInsertRowid);
+    return Number(this.#run(sql, values).lastInsertRowid);
   }
 
   /** Applies `change` whole or not at all. It is not on disk yet when this returns. A call inside another is
@@ -73,12 +89,12 @@ export class Database {
     this.#depth++;
     try {
       if (!this.#batch) this.#begin();
-      this.#prepare("SAVEPOINT change").run();
+      this.#run("SAVEPOINT change");
       const result = change();
-      this.#prepare("RELEASE change").run();
+      this.#run("RELEASE change");
       return result;
     } catch (error) {
-      const failure = errnoOf(error) === "ERR_SQLITE_ERROR" ? this.#failure(error) : undefined;
+      const failure = sqliteCode(error) === undefined ? undefined : this.#failure(error);
       if (this.#db.isTransaction) this.#db.exec("ROLLBACK TO change; RELEASE change");
       // A full disk can make SQLite roll back the whole transaction by itself.
       else if (failure) this.#settle(failure);
@@ -120,7 +136,7 @@ export class Database {
   flush(): void {
     if (!this.#batch) return;
     try {
-      this.#prepare("COMMIT").run();
+      this.#run("COMMIT");
     } catch (error) {
       if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
       this.#settle(this.#failure(error));
@@ -130,13 +146,20 @@ export class Database {
     this.#settle(undefined);
   }
 
+  /** For an error from a read: a failure that names its cause if it is SQLite's, and else the error itself. */
+  explain(error: unknown): unknown {
+    const named = namedFailure(this.#path, error, "read");
+    if (named instanceof DamagedDatabase) this.damage = named.message;
+    return named;
+  }
+
   close(): void {
     this.flush();
     this.#db.close();
   }
 
   #begin(): void {
-    this.#prepare("BEGIN IMMEDIATE").run();
+    this.#run("BEGIN IMMEDIATE");
     this.#batch = [];
     this.#changed = false;
     setImmediate(() => this.#flushOnceQuiet(this.#batch, 0, MOST_TURNS));
@@ -157,14 +180,21 @@ export class Database {
   }
 
   #failure(cause: unknown): StorageFailure {
-    this.trouble = `Can't write to ${this.#path}: ${messageOf(cause)}.`;
-    return new StorageFailure(`${this.trouble} Nothing was accepted. Free some space there and try again.`);
+    const problem = databaseProblem(this.#path, cause);
+    if (isDamage(cause)) this.damage = problem;
+    else this.trouble = problem;
+    return new StorageFailure(`${problem} Nothing was accepted.`);
   }
 
-  #prepare(sql: string): StatementSync {
+  #run(sql: string, values: SQLInputValue[] = []) {
+    const statement = this.#prepare(sql);
+    return statement.prepared.run(...statement.bind(values));
+  }
+
+  #prepare(sql: string): Statement {
     let statement = this.#statements.get(sql);
     if (!statement) {
-      statement = this.#db.prepare(sql);
+      statement = new Statement(this.#db, sql);
       this.#statements.set(sql, statement);
     }
     return statement;

@@ -18,8 +18,8 @@ export const MIGRATIONS: readonly string[] = [
   KEY_COST_COLUMN,
 ];
 
-/** Brings the schema up to date, each step whole or not at all. A newer database is refused untouched. */
-export function migrate(db: DatabaseSync, path: string, migrations = MIGRATIONS): void {
+/** How many of the migrations a database has had. A newer database is refused. */
+export function schemaVersion(db: DatabaseSync, path: string, migrations = MIGRATIONS): number {
   const version = Number(db.prepare("PRAGMA user_version").get()?.user_version);
   if (version > migrations.length) {
     throw new Failure(
@@ -27,6 +27,12 @@ export function migrate(db: DatabaseSync, path: string, migrations = MIGRATIONS)
         "Upgrade orchestrator. Nothing was changed.",
     );
   }
+  return version;
+}
+
+/** Brings the schema up to date, each step whole or not at all. A newer database is refused untouched. */
+export function migrate(db: DatabaseSync, path: string, migrations = MIGRATIONS): void {
+  const version = schemaVersion(db, path, migrations);
   for (const [index, migration] of migrations.entries()) {
     if (index < version) continue;
     try {

@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 
 interface Replacement {
   mode?: number;
@@ -23,7 +23,9 @@ export function replaceFile(
     if (owner) chownSync(draft, owner.uid, owner.gid);
     chmodSync(draft, mode);
     renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft, { force: true });
+    // A failed write names no file, and the other steps name the draft.
+    throw Object.assign(error as Error, { path });
   }
 }

@@ -1,5 +1,6 @@
 // Names what is wrong with a disk, and what cures it.
-import { errnoOf } from "./failure.ts";
+import { constants } from "node:os";
+import { errnoOf, messageOf } from "./failure.ts";
 
 const CAUSES: Record<string, [cause: string, remedy: string]> = {
   ENOSPC: ["the disk is full", "Free some space there"],
@@ -13,8 +14,24 @@ const CAUSES: Record<string, [cause: string, remedy: string]> = {
   ENFILE: ["too many files are open on this machine", "Close some programs"],
 };
 
+/** Node has no name for a spent quota, and calls it an unknown error. */
+const codeOf = (error: unknown): string =>
+  (error as NodeJS.ErrnoException | undefined)?.errno === -constants.errno.EDQUOT ? "EDQUOT" : (errnoOf(error) ?? "");
+
 /** Two sentences on a write that the disk has refused. Nothing for an error of any other kind. */
-export function storageProblem(path: string, error: unknown): string | undefined {
-  const [cause, remedy] = CAUSES[errnoOf(error) ?? ""] ?? [];
-  return cause && `Can't write to ${path}: ${cause}. ${remedy}.`;
+export function storageProblem(path: string, error: unknown, verb = "write to"): string | undefined {
+  const [cause, remedy] = CAUSES[codeOf(error)] ?? [];
+  return cause && `Can't ${verb} ${path}: ${cause}. ${remedy}.`;
 }
+
+export const isOutOfSpace = (error: unknown): boolean => ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error));
+
+/** As `storageProblem`, for an error that nothing expected, so that only the error can say where it arose. */
+export function fileProblem(error: unknown): string | undefined {
+  const { path, dest, syscall = "" } = (error ?? {}) as NodeJS.ErrnoException & { dest?: string };
+  if (isOutOfSpace(error)) return storageProblem(dest ?? path ?? "a file", error);
+  return path && !syscall.startsWith("spawn") ? storageProblem(path, error, "use") : undefined;
+}
+
+/** An error's message, in plain words if a disk is the cause. */
+export const explainError = (error: unknown): string => fileProblem(error) ?? messageOf(error);
