@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../system/build.ts";
-import { Code, errnoOf, isFailure, messageOf } from "../system/failure.ts";
+import { Code, errnoOf, isFailure } from "../system/failure.ts";
+import { explainError } from "../system/storage-error.ts";
 import type { CommandSpec } from "./command.ts";
 import { say } from "./output.ts";
 import { commands, groups } from "./table/index.ts";
@@ -51,7 +52,7 @@ async function main(): Promise<void> {
 process.on("uncaughtException", (error) => {
   // The reader of a pipe, such as `head`, has seen enough.
   if (errnoOf(error) === "EPIPE") process.exit();
-  say(messageOf(error));
+  say(explainError(error));
   process.exit(Code.failed);
 });
 
@@ -59,7 +60,7 @@ main().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : Code.badInput;
   } else {
-    say(messageOf(error));
+    say(explainError(error));
     process.exitCode = isFailure(error) ? error.code : Code.failed;
   }
 });

@@ -46,7 +46,7 @@ export class Chains {
   /** The held mail of each chain in which one of these workers has some, sent or to be received. */
   heldAround(workers: string[]): MessageRow[] {
     return this.#db.all(
-      `SELECT * FROM messages WHERE state = 'held' AND chain IN (
+      `SELECT * FROM messages WHERE state = 'held' AND NOT restored AND chain IN (
          SELECT chain FROM messages, json_each(?) AS one WHERE state = 'held' AND one.value IN (sender, recipient)
        ) ORDER BY seq`,
       JSON.stringify(workers),
@@ -54,6 +54,9 @@ export class Chains {
   }
 
   heldIn(chain: string): MessageRow[] {
-    return this.#db.all("SELECT * FROM messages WHERE chain = ? AND state = 'held' ORDER BY seq", chain);
+    return this.#db.all(
+      "SELECT * FROM messages WHERE chain = ? AND state = 'held' AND NOT restored ORDER BY seq",
+      chain,
+    );
   }
 }

@@ -9,6 +9,8 @@ interface FactTypes {
   closing: boolean;
   /** The supervisor was started for `run`, and ends with the last one. */
   lent: boolean;
+  /** When `restore` brought this database back. */
+  restoredAt: number;
   tmuxServer: ProcessId;
   /** The person's answers on loading a folder's own Pi settings, by folder. */
   trust: Record<string, boolean>;

@@ -25,6 +25,8 @@ export interface MessageRow {
   attempt: number;
   /** Deaths of its lane since it last made progress. */
   crashes: number;
+  /** It was open in the state that `restore` brought back, and is or was held for that. */
+  restored: 0 | 1;
   createdAt: number;
   cutOffBy: string | null;
   cached: 0 | 1;
@@ -44,6 +46,8 @@ export type NewMessage = Pick<MessageRow, "kind" | "sender" | "recipient" | "tex
   steer?: boolean;
   fresh?: boolean;
   files?: string[];
+  /** For a scheduled one: when it came due. */
+  dueAt?: number | null;
   /** For one that another machine has accepted. */
   crossed?: { origin: string; id: string; attempt: number };
 };
@@ -51,9 +55,10 @@ export type NewMessage = Pick<MessageRow, "kind" | "sender" | "recipient" | "tex
 export type Ending = Pick<MessageRow, "state"> &
   Partial<Pick<MessageRow, "reply" | "cutOffBy" | "error">> & { cached?: boolean };
 
-const UNTOUCHED = { pool: null, crashes: 0, cutOffBy: null, cached: 0, error: null, reply: null } as const;
+const UNTOUCHED = { pool: null, crashes: 0, restored: 0, cutOffBy: null, cached: 0, error: null, reply: null } as const;
 
 const OPEN = "state IN ('queued', 'held', 'running')";
+const HELD_BY_RESTORE = "state = 'held' AND recipient = ? AND restored";
 /** Always true. It lets a search by recipient use the index that begins with the state. */
 export const ANY_STATE = "state IN ('queued', 'held', 'running', 'done', 'failed', 'cancelled')";
 
@@ -114,6 +119,33 @@ export class Messages {
     this.#db.run("UPDATE messages SET state = 'queued' WHERE id = ?", id);
   }
 
+  /**
+   * For a database that is being restored. Gives how many messages it holds. What another machine runs goes on, since
+   * that machine knows a repeat. A startup prompt comes again with its lane, and a subagent's task with its parent.
+   */
+  holdOpen(): number {
+    this.#db.run(
+      `UPDATE messages SET state = 'cancelled', error = 'The state was restored.', endedAt = ?
+       WHERE ${OPEN} AND kind IN ('startup', 'task')`,
+      Date.now(),
+    );
+    return this.#db.run(
+      `UPDATE messages SET state = 'held', restored = 1, crashes = 0 WHERE ${OPEN} AND target IS NULL`,
+    );
+  }
+
+  markRestored(id: string): void {
+    this.#db.run("UPDATE messages SET restored = 1 WHERE id = ?", id);
+  }
+
+  heldByRestore(recipient: string): MessageRow[] {
+    return this.#where(`${HELD_BY_RESTORE} ORDER BY seq`, recipient);
+  }
+
+  hasHeldByRestore(recipient: string): boolean {
+    return this.#first(HELD_BY_RESTORE, recipient) !== undefined;
+  }
+
   take({ id, recipient, pool }: MessageRow, lane: string): void {
     const sql = "UPDATE messages SET state = 'running', recipient = ?, pool = ? WHERE id = ?";
     this.#db.run(sql, lane, recipient === lane ? pool : recipient, id);
@@ -134,7 +166,7 @@ export class Messages {
 
   reopen(id: string): void {
     this.#db.run(
-      `UPDATE messages SET state = 'queued', attempt = attempt + 1, crashes = 0, error = NULL, endedAt = NULL
+      `UPDATE messages SET state = 'queued', attempt = attempt + 1, crashes = 0, restored = 0, error = NULL, endedAt = NULL
        WHERE id = ?`,
       id,
     );

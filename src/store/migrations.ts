@@ -7,6 +7,7 @@ import { CORE_TABLES } from "./schema/core.ts";
 import { DISPATCH_TABLES } from "./schema/dispatch.ts";
 import { HISTORY_INDEXES } from "./schema/history.ts";
 import { MEMORY_TABLES } from "./schema/memory.ts";
+import { RESTORED_COLUMN } from "./schema/restores.ts";
 import { SCHEDULE_TABLES } from "./schema/schedule.ts";
 import { KEY_COST_COLUMN } from "./schema/spending.ts";
 import { WORKTREE_TABLES } from "./schema/worktrees.ts";
@@ -15,14 +16,16 @@ import { WORKTREE_TABLES } from "./schema/worktrees.ts";
 export const MIGRATIONS: readonly string[] = [
   CORE_TABLES + MEMORY_TABLES + SCHEDULE_TABLES,
   [DISPATCH_TABLES, BRIDGE_TABLES, CAUSE_COLUMN, CLUSTER_TABLES, WORKTREE_TABLES, HISTORY_INDEXES].join(""),
-  KEY_COST_COLUMN,
+  KEY_COST_COLUMN + RESTORED_COLUMN,
 ];
+
+export class NewerSchema extends Failure {}
 
 /** How many of the migrations a database has had. A newer database is refused. */
 export function schemaVersion(db: DatabaseSync, path: string, migrations = MIGRATIONS): number {
   const version = Number(db.prepare("PRAGMA user_version").get()?.user_version);
   if (version > migrations.length) {
-    throw new Failure(
+    throw new NewerSchema(
       `${path} was written by a newer orchestrator (schema ${version}; this one knows up to ${migrations.length}). ` +
         "Upgrade orchestrator. Nothing was changed.",
     );

@@ -1,4 +1,4 @@
-import { renameSync, statSync } from "node:fs";
+import { appendFileSync, renameSync, statSync, truncateSync } from "node:fs";
 import { messageOf } from "../system/failure.ts";
 
 const ROTATE_BYTES = 1024 * 1024;
@@ -22,11 +22,22 @@ export class ErrorLog {
     try {
       // Loaded here, since most supervisors never write a line.
       const { default: pino } = await import("pino");
-      const size = statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0;
-      if (size > ROTATE_BYTES) renameSync(this.#path, `${this.#path}.1`);
-      const file = pino.destination({ dest: this.#path, sync: true, mode: 0o600 }).on("error", () => {});
-      pino({ base: { pid: process.pid } }, file).error({ err: error, times });
-      file.end();
+      if (this.#size() > ROTATE_BYTES) renameSync(this.#path, `${this.#path}.1`);
+      pino({ base: { pid: process.pid } }, { write: (line) => this.#append(line) }).error({ err: error, times });
     } catch {}
+  }
+
+  #size(): number {
+    return statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  /** A part of a line is taken back, or it would spoil the next. */
+  #append(line: string): void {
+    const size = this.#size();
+    try {
+      appendFileSync(this.#path, line, { mode: 0o600 });
+    } catch {
+      truncateSync(this.#path, size);
+    }
   }
 }

@@ -1,4 +1,5 @@
 import { bridgeParts } from "./bridges/index.ts";
+import { Copies } from "./copies.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** Something that runs beside the lanes for as long as the fleet is up. */
@@ -12,6 +13,7 @@ export interface Part {
 }
 
 export const partsOf = (supervisor: Supervisor): Part[] => [
+  new Copies(supervisor),
   supervisor.cluster,
   supervisor.memory,
   supervisor.scheduler,

@@ -11,6 +11,7 @@ import { MAX_FRAME_BYTES, PROTOCOL_VERSION } from "../protocol/version.ts";
 import { visitorParams } from "../protocol/visitor-methods.ts";
 import { packageVersion } from "../system/build.ts";
 import { badInput, Failure, isFailure } from "../system/failure.ts";
+import { fileProblem } from "../system/storage-error.ts";
 import { admitChat } from "./api/chat.ts";
 import { admitLane } from "./api/lane.ts";
 import { personMethods } from "./api/person.ts";
@@ -78,7 +79,9 @@ function accept(supervisor: Supervisor, socket: Socket): void {
       if (call) return await call(method, params);
       if (method !== "hello") throw badInput("The first request must be hello, with the version and a token.");
       return await hello(params);
-    } catch (error) {
+    } catch (thrown) {
+      const problem = fileProblem(thrown);
+      const error = problem ? new Failure(problem) : supervisor.store.db.explain(thrown);
       const expected = isFailure(error) || error instanceof JSONRPCErrorException || left.signal.aborted;
       if (!expected) void supervisor.log.write(error);
       throw error;

@@ -3,11 +3,13 @@ import { existsSync, rmSync } from "node:fs";
 import type { Server } from "node:net";
 import type { Environment, Worker } from "../manifest/types.ts";
 import { Topic } from "../store/changes.ts";
+import { StorageFailure } from "../store/database.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { packageVersion } from "../system/build.ts";
-import { signal, untilEnded } from "../system/processes.ts";
+import { signal } from "../system/processes.ts";
 import { lockPath } from "../system/project.ts";
-import { TmuxServer } from "../tmux/server.ts";
+import { fileProblem } from "../system/storage-error.ts";
+import type { TmuxServer } from "../tmux/server.ts";
 import type { Chat } from "./api/chat.ts";
 import { ClusterPart } from "./cluster/part.ts";
 import { Fleet } from "./fleet.ts";
@@ -27,9 +29,8 @@ import { bootstrapIfDue } from "./setup/bootstrap.ts";
 import { Configuration } from "./setup/configuration.ts";
 import type { Loaded } from "./setup/loading.ts";
 import { makeRunFolder, type Place, vacate } from "./setup/place.ts";
+import { abandonFleet, endTmux, tmuxAt } from "./teardown.ts";
 import { Worktrees } from "./worktrees/worktrees.ts";
-
-const TMUX_GRACE_MS = 2000;
 
 export class Supervisor {
   readonly place: Place;
@@ -57,12 +58,7 @@ export class Supervisor {
     this.store = openStore(place.database);
     this.#disownOthers();
     this.configuration = new Configuration(loaded, place, this.store);
-    this.tmux = new TmuxServer({
-      socket: place.tmuxSocket,
-      config: place.tmuxConfig,
-      session: place.tmuxSession,
-      env: () => ({ ...this.configuration.env, PATH: this.configuration.trustedPath() }),
-    });
+    this.tmux = tmuxAt(place, () => ({ ...this.configuration.env, PATH: this.configuration.trustedPath() }));
     this.fleet = new Fleet(this.store, this.processes, loaded.manifest);
     this.viewers = new Viewers(this.fleet, this.tmux);
     this.subagents = new Subagents(this);
@@ -91,15 +87,20 @@ export class Supervisor {
         void this.close().then(() => this.exit());
       }
       if (fleet.closing) return;
-      this.restoreSockets();
-      fleet.repair();
-      watchdog.tick();
-      fleet.sleep.tick();
-      if (!this.runs.lent) this.scheduler.tick();
+      this.#despiteStorage(() => this.restoreSockets());
+      this.#despiteStorage(() => {
+        // This finds out, too: unless the event is stored, the trouble stays.
+        if (store.db.trouble)
+          store.events.add({ type: "storage", detail: `writes work again, after: ${store.db.trouble}` });
+        fleet.repair();
+        watchdog.tick();
+        fleet.sleep.tick();
+        if (!this.runs.lent) this.scheduler.tick();
+      });
     }, TICK_MS);
     void keepStatusLine(fleet, this.tmux);
     // After the first launches, which a person is waiting for.
-    setTimeout(() => this.configuration.watch(() => this.reload()), 100);
+    setTimeout(() => this.configuration.watch(() => this.#despiteStorage(() => this.reload())), 100);
   }
 
   /** Reads the manifest again, under a new environment if one is given, and acts on the difference. */
@@ -141,7 +142,8 @@ export class Supervisor {
       makeRunFolder(place);
       this.configuration.save();
       this.#server?.close();
-      this.#server = serve(this);
+      // The next tick finds no socket, and tries again.
+      this.#server = serve(this).on("error", (error) => void this.log.write(error));
       this.viewers.watch(place);
     }
     const tmuxServer = existsSync(place.tmuxSocket) ? undefined : this.store.facts.get("tmuxServer");
@@ -164,19 +166,10 @@ export class Supervisor {
 
   /** Takes the fleet down. The intent is stored first, so a supervisor that follows a crash finishes the job. */
   close(): Promise<void> {
-    this.#closed ??= (async () => {
-      const { fleet, store } = this;
-      fleet.closing = true;
-      store.facts.set("closing", true);
-      store.db.flush();
-      const chatsLeft = Promise.all([...this.chats].map((chat) => chat.quit()));
-      await this.stop(fleet.ids(), "onDemand");
-      await Promise.all([this.#endTmux(), chatsLeft, ...this.parts.map((part) => part.close?.())]);
-      store.events.add({ type: "supervisor", detail: "the fleet is down" });
-      store.facts.set("closing", undefined);
-      store.db.flush();
-      vacate(this.place);
-    })();
+    this.#closed ??= this.#closeInOrder().catch((error) => {
+      if (!(this.store.db.explain(error) instanceof StorageFailure)) throw error;
+      return abandonFleet(this.place, this.tmux);
+    });
     return this.#closed;
   }
 
@@ -188,15 +181,37 @@ export class Supervisor {
     }, 5);
   }
 
+  async #closeInOrder(): Promise<void> {
+    const { fleet, store } = this;
+    fleet.closing = true;
+    store.facts.set("closing", true);
+    store.db.flush();
+    const chatsLeft = Promise.all([...this.chats].map((chat) => chat.quit()));
+    await this.stop(fleet.ids(), "onDemand");
+    await Promise.all([this.#endTmux(), chatsLeft, ...this.parts.map((part) => part.close?.())]);
+    store.events.add({ type: "supervisor", detail: "the fleet is down" });
+    store.facts.set("closing", undefined);
+    store.db.flush();
+    vacate(this.place);
+  }
+
+  /** For upkeep that is done again anyway, so that a disk's refusal costs this one round of it. */
+  #despiteStorage(upkeep: () => void): void {
+    try {
+      upkeep();
+    } catch (thrown) {
+      const error = this.store.db.explain(thrown);
+      if (!(error instanceof StorageFailure || fileProblem(error))) throw error;
+      void this.log.write(error);
+    }
+  }
+
   async #endTmux(): Promise<void> {
     const { facts } = this.store;
     // A crash may have come between a server's start and its being recorded.
     const server = (await this.tmux.server().catch(() => undefined)) ?? facts.get("tmuxServer");
     if (!server) return;
-    for (const name of ["SIGTERM", "SIGKILL"] as const) {
-      signal(server, name);
-      await untilEnded([server], TMUX_GRACE_MS);
-    }
+    await endTmux(server);
     facts.set("tmuxServer", undefined);
   }
 

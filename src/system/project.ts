@@ -5,6 +5,9 @@ import { badInput } from "./failure.ts";
 export const manifestPath = (root: string): string => join(root, ".pi", "claw.jsonc");
 export const secretsPath = (root: string): string => join(root, ".pi", "claw.env");
 
+/** Where `backup` writes unless it is told where. No lane can read there, and no command of ours deletes there. */
+export const backupsFolder = (root: string): string => join(root, ".pi", "backups");
+
 /** Holds the supervisor's lock and address. No setting moves it, so a broken or edited manifest can't hide a fleet. */
 export const controlFolder = (root: string): string => join(root, ".pi", ".orchestrator");
 export const lockPath = (root: string): string => join(controlFolder(root), "lock");

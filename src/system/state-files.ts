@@ -1,9 +1,13 @@
 // The names of all that we keep in the state folder. Deleting goes by these, so a file that a person put there stays.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { controlFolder } from "./project.ts";
 
 export const DATABASE = "state.db";
+/** The database, and what SQLite keeps beside it. */
+export const DATABASE_FILES = ["", "-wal", "-shm", "-journal"].map((suffix) => DATABASE + suffix);
+/** Holds the automatic copies of the database, and what `restore` has replaced. */
+export const COPIES = "copies";
 export const ERROR_LOG = "supervisor.log";
 /** The bare clone of `knowledge.remote`. */
 export const MEMORY_CLONE = "memory.git";
@@ -18,6 +22,8 @@ export const ATTACHMENTS = "attachments";
 /** A lane's own temporary and home folders, and the settings that its commands see. */
 export const PRIVATE = "private";
 
+const TRANSCRIPT = /^\d{4}-.*\.jsonl(\.\w+\.journal)?$/;
+
 /** What Pi keeps in an agent folder by itself. */
 const PI_OWN = ["auth.json", "auth.json.lock", "models-store.json", "mcp-auth.json", "mcp.log", "npm", "git", "tmp"];
 
@@ -27,7 +33,7 @@ const existing = (folder: string, names: string[]): string[] =>
 
 export function laneFiles(laneFolder: string): string[] {
   const sessions = join(laneFolder, SESSIONS);
-  const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl(\.\w+\.journal)?$/.test(name));
+  const transcripts = within(sessions).filter((name) => TRANSCRIPT.test(name));
   return [
     ...existing(sessions, [...transcripts, AGENT_HOME]),
     ...existing(laneFolder, [ATTACHMENTS, DRAFT, PRIVATE, ...PI_OWN]),
@@ -40,20 +46,58 @@ export function stateFiles(stateFolder: string): { files: string[]; folders: str
     ? readdirSync(join(stateFolder, LANES), { withFileTypes: true }).filter((entry) => entry.isDirectory())
     : [];
   const laneFolders = lanes.map(({ name }) => join(stateFolder, LANES, name));
-  const own = [
-    DATABASE,
-    `${DATABASE}-wal`,
-    `${DATABASE}-shm`,
-    ERROR_LOG,
-    `${ERROR_LOG}.1`,
-    MEMORY_CLONE,
-    MEMORY_IMPORT,
-  ];
+  const own = [...DATABASE_FILES, COPIES, ERROR_LOG, `${ERROR_LOG}.1`, MEMORY_CLONE, MEMORY_IMPORT];
   return {
     files: [...existing(stateFolder, own), ...laneFolders.flatMap(laneFiles)],
     folders: [...laneFolders.flatMap((folder) => [join(folder, SESSIONS), folder]), join(stateFolder, LANES)],
   };
 }
+
+/** Within a lane's folder. An agent's own folder holds its login too, so only its transcripts are named. */
+const CONVERSATION_FOLDERS = [
+  ATTACHMENTS,
+  ...["claude/projects", "codex/sessions", "codex/archived_sessions"].map((name) => join(SESSIONS, AGENT_HOME, name)),
+];
+/** The last is a `command` lane's record of what it has pasted. */
+const CONVERSATION_FILES = [DRAFT, join(PRIVATE, "pasted.json")];
+
+/** Whether a path within the state folder is one that a backup holds beside the database. */
+export function isConversationFile(path: string): boolean {
+  const [top, , ...rest] = path.split("/");
+  const inLane = rest.join("/");
+  if (top !== LANES || path.split("/").includes("..")) return false;
+  if (dirname(inLane) === SESSIONS) return TRANSCRIPT.test(basename(inLane));
+  return CONVERSATION_FILES.includes(inLane) || CONVERSATION_FOLDERS.some((folder) => inLane.startsWith(`${folder}/`));
+}
+
+/** The regular files in a folder of `base`, as paths from `base`. No link is followed. */
+function filesIn(base: string, folder: string, deep = false): string[] {
+  const entries = existsSync(join(base, folder)) ? readdirSync(join(base, folder), { withFileTypes: true }) : [];
+  return entries.flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isFile() ? path : deep && entry.isDirectory() ? filesIn(base, path, true) : [];
+  });
+}
+
+const laneFoldersIn = (stateFolder: string): string[] =>
+  within(join(stateFolder, LANES))
+    .map((name) => join(LANES, name))
+    .filter((lane) => statSync(join(stateFolder, lane), { throwIfNoEntry: false })?.isDirectory());
+
+/** All that the lanes keep and that can't be made again, as paths within the state folder. */
+export const conversationFiles = (stateFolder: string): string[] =>
+  laneFoldersIn(stateFolder)
+    .flatMap((lane) => [
+      ...[".", SESSIONS, PRIVATE].flatMap((folder) => filesIn(stateFolder, join(lane, folder))),
+      ...CONVERSATION_FOLDERS.flatMap((folder) => filesIn(stateFolder, join(lane, folder), true)),
+    ])
+    .filter(isConversationFile);
+
+/** Codex's databases of what its transcripts hold. It makes them again, and would trust them over a restored one. */
+export const agentIndexes = (stateFolder: string): string[] =>
+  laneFoldersIn(stateFolder)
+    .flatMap((lane) => filesIn(stateFolder, join(lane, SESSIONS, AGENT_HOME, "codex")))
+    .filter((path) => /\.sqlite(-wal|-shm)?$/.test(path));
 
 export const stateMemoPath = (root: string): string => join(controlFolder(root), "state-folder");
 

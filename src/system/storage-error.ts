@@ -1,5 +1,4 @@
 // Names what is wrong with a disk, and what cures it.
-import { constants } from "node:os";
 import { errnoOf, messageOf } from "./failure.ts";
 
 const CAUSES: Record<string, [cause: string, remedy: string]> = {
@@ -15,8 +14,11 @@ const CAUSES: Record<string, [cause: string, remedy: string]> = {
 };
 
 /** Node has no name for a spent quota, and calls it an unknown error. */
-const codeOf = (error: unknown): string =>
-  (error as NodeJS.ErrnoException | undefined)?.errno === -constants.errno.EDQUOT ? "EDQUOT" : (errnoOf(error) ?? "");
+function codeOf(error: unknown): string {
+  // Loaded here, since every command imports this file and few meet an error.
+  const { EDQUOT } = process.getBuiltinModule("node:os").constants.errno;
+  return (error as NodeJS.ErrnoException | undefined)?.errno === -EDQUOT ? "EDQUOT" : (errnoOf(error) ?? "");
+}
 
 /** Two sentences on a write that the disk has refused. Nothing for an error of any other kind. */
 export function storageProblem(path: string, error: unknown, verb = "write to"): string | undefined {

@@ -12,6 +12,7 @@ import { checkFleet } from "../doctor/fleet.ts";
 import { PiProbe } from "../doctor/pi.ts";
 import { checkSandbox } from "../doctor/sandbox.ts";
 import { unknownSelectors } from "../doctor/selectors.ts";
+import { checkState } from "../doctor/state.ts";
 import { checkTmux } from "../doctor/tmux.ts";
 import { checkWeb } from "../doctor/web.ts";
 import { checkWorker } from "../doctor/worker.ts";
@@ -57,6 +58,7 @@ async function examine(folder: string): Promise<Check[]> {
       if (worker.enabled) add(`worker ${worker.id}`, ...(await checkWorker(worker, pi)));
     }
   }
+  if (node) add("state", ...(await checkState(root)));
   const isNew = ({ detail }: Finding) => checks.every((check) => check.detail !== detail);
   add("fleet", ...(await checkFleet(root)).filter(isNew));
   return checks;

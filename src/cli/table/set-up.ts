@@ -82,6 +82,22 @@ export const setUpCommands: CommandSpec[] = [
     load: () => import("../commands/clean.ts"),
   },
   {
+    name: "backup",
+    summary: "save the database and all conversations as one file, with no keys or logins",
+    args: "[file]",
+    options: json,
+    example: "backup ~/fleet.tar.gz",
+    load: () => import("../commands/backup.ts"),
+  },
+  {
+    name: "restore",
+    summary: "bring back a backup, or the newest automatic copy of the database",
+    args: "[file]",
+    options: confirmed,
+    example: "restore ~/fleet.tar.gz",
+    load: () => import("../commands/restore.ts"),
+  },
+  {
     name: "service install",
     summary: "add a user unit (systemd, launchd) that runs `up` at boot",
     options: json,

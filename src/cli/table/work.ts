@@ -66,8 +66,8 @@ export const workCommands: CommandSpec[] = [
   },
   {
     name: "resume",
-    summary: "release a lane that is blocked, has failed or has held mail",
-    args: "<worker>",
+    summary: "release a lane that is blocked, has failed or has held mail; with no name, all held mail",
+    args: "[worker]",
     options: json,
     example: "resume coder",
     load: () => import("../commands/resume.ts"),

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { NO_LONGER_ASSIGNED } from "../../protocol/endings.ts";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../protocol/lane-methods.ts";
 import { Failure } from "../../system/failure.ts";
 import { MOST_RESUMES } from "../prompts.ts";
@@ -133,7 +134,7 @@ export class Turns {
     if (assigned?.giveUp) {
       this.#finish(turn, left, { state: "failed", error: assigned.giveUp });
     } else if (!assigned && !left.typed) {
-      this.#host.conversation().end(left, { state: "cancelled", error: "It was cancelled." });
+      this.#host.conversation().end(left, { state: "cancelled", error: NO_LONGER_ASSIGNED });
     } else if (!assigned && left.resumes >= MOST_RESUMES) {
       this.#finish(turn, left, { state: "failed", error: "The lane kept dying in this turn." });
     } else {

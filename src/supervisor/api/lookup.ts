@@ -7,7 +7,6 @@ import { badInput } from "../../system/failure.ts";
 import { nearNames } from "../../system/near-names.ts";
 import { excerpt } from "../../system/text.ts";
 import type { Fleet } from "../fleet.ts";
-import { heldReason } from "../lanes/status.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { MAIN } from "../wording.ts";
 
@@ -77,7 +76,8 @@ export function checkFits(fleet: Fleet, { id, model }: Worker, text: string): vo
 
 /** What a message waits on, other than work. */
 export function waitingOn(fleet: Fleet, message: Pick<MessageRow, "state" | "recipient">): string | null {
-  if (message.state === "held") return `mail to ${message.recipient} is held: ${heldReason(message.recipient)}`;
+  if (message.state === "held")
+    return `mail to ${message.recipient} is held: ${fleet.standings.heldReason(message.recipient)}`;
   return isOpen(message) ? fleet.obstacle(message.recipient) : null;
 }
 

@@ -67,7 +67,7 @@ export function statusOf(supervisor: Supervisor, shown: string[]): Status {
     tmux: { socket: place.tmuxSocket, session: place.tmuxSession },
     manifestError: configuration.error,
     notices: [
-      ...[store.db.trouble, configuration.pendingMove()].filter((notice) => notice !== undefined),
+      ...[store.db.damage, store.db.trouble, configuration.pendingMove()].filter((notice) => notice !== undefined),
       ...supervisor.parts.flatMap((part) => part.notices?.() ?? []),
     ],
     workers: [...shown.map((id) => workerStatus(fleet, id)), ...(fleet.far?.lanes() ?? [])],

@@ -8,7 +8,6 @@ import type { ReportRow } from "../../store/reports.ts";
 import { personMethods } from "../api/person.ts";
 import { workerStatus } from "../api/status.ts";
 import type { Fleet } from "../fleet.ts";
-import { heldReason } from "../lanes/status.ts";
 import { deliveryId, messageIdIn } from "../mail/mail.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
@@ -77,7 +76,7 @@ function troublesOf(fleet: Fleet, lane: string): Troubles | undefined {
   const text = (reason ?? state).replace(/; \d+ messages? held: .*$/, "");
   return {
     ...((on === "blocked" || on === "failed" || on === "budget") && { [on]: text }),
-    ...(fleet.standings.heldMail(lane) > 0 && { held: heldReason(lane) }),
+    ...(fleet.standings.heldMail(lane) > 0 && { held: fleet.standings.heldReason(lane) }),
   };
 }
 

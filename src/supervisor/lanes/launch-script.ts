@@ -27,6 +27,9 @@ const markerValue = (root: string, worker: string): string => `${projectHash(roo
 /** The environment entry that every process of a lane inherits. */
 export const laneMarker = (root: string, worker: string): string => `${LANE_MARKER}=${markerValue(root, worker)}`;
 
+/** The start of every lane's marker. */
+export const fleetMarker = (root: string): string => `${LANE_MARKER}=${projectHash(root)}/`;
+
 export const launchScriptPath = (place: Place, worker: string, launch: number): string =>
   join(place.runFolder, `${worker}.${launch}.sh`);
 

@@ -6,9 +6,10 @@ import { isDeepStrictEqual } from "node:util";
 import { newTranscript } from "../../engines/engine.ts";
 import { engineOf } from "../../engines/index.ts";
 import type { Worker } from "../../manifest/types.ts";
-import { errnoOf, Failure, messageOf } from "../../system/failure.ts";
+import { Failure, messageOf } from "../../system/failure.ts";
 import { endFamily } from "../../system/process-tree.ts";
 import { identify, isRunning, signal } from "../../system/processes.ts";
+import { explainError, isOutOfSpace } from "../../system/storage-error.ts";
 import { type Pane, TmuxFailure, TmuxSilent } from "../../tmux/server.ts";
 import type { FleetHost } from "../fleet.ts";
 import { makeHome } from "../setup/bootstrap.ts";
@@ -21,12 +22,10 @@ import { StartSlots } from "./start-slots.ts";
 const BYTES_AN_AGENT = 300e6;
 /** On any machine, so many lanes may be awake, and start together in one call of tmux. */
 const SMALL_FLEET = 8;
-const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 
-function launchFault(error: unknown, runFolder: string): Fault {
-  const cause = messageOf(error);
-  if (NO_ROOM.includes(errnoOf(error) ?? "")) return { cause: `no room in ${runFolder}: ${cause}`, kind: "blameless" };
-  if (error instanceof TmuxSilent) return { cause, kind: "blameless" };
+function launchFault(error: unknown): Fault {
+  const cause = explainError(error);
+  if (isOutOfSpace(error) || error instanceof TmuxSilent) return { cause, kind: "blameless" };
   return error instanceof TmuxFailure ? { cause } : { cause, kind: "hopeless" };
 }
 
@@ -121,12 +120,12 @@ export class LaneProcesses implements FleetHost {
   }
 
   async #launch(id: string, launch: number): Promise<void> {
-    const { fleet, tmux, store, place } = this.#supervisor;
+    const { fleet, tmux, store } = this.#supervisor;
     try {
       // Its setup may take long, so it holds no start slot.
       if (fleet.worker(id)?.worktree) await this.#supervisor.worktrees.prepare(id);
     } catch (error) {
-      return this.#fault(id, launch, launchFault(error, place.runFolder));
+      return this.#fault(id, launch, launchFault(error));
     }
     await this.#slots.take(id);
     const worker = fleet.worker(id);
@@ -142,7 +141,7 @@ export class LaneProcesses implements FleetHost {
       fleet.apply(id, { type: "spawned", launch, id: identify(opened.pid) ?? null, pane: opened.pane });
       void this.watch(id, launch);
     } catch (error) {
-      this.#fault(id, launch, launchFault(error, place.runFolder));
+      this.#fault(id, launch, launchFault(error));
     }
   }
 

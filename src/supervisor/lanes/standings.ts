@@ -1,7 +1,7 @@
 // Where each lane stands and since when, as it was last published.
 import { Topic } from "../../store/changes.ts";
 import type { Fleet } from "../fleet.ts";
-import { MOST_FAILURES, obstacleOf, type Standing, standingOf } from "./status.ts";
+import { heldReason, MOST_FAILURES, obstacleOf, type Standing, standingOf } from "./status.ts";
 
 export class Standings {
   readonly #fleet: Fleet;
@@ -42,6 +42,11 @@ export class Standings {
     return messages.count(id, "held") + messages.count(this.#fleet.worker(id)?.pool ?? "", "held");
   }
 
+  /** Why the mail of a lane or a pool is held. */
+  heldReason(id: string): string {
+    return heldReason(id, this.#hasRestoredMail(id));
+  }
+
   /** Tells the timeline and whoever waits. Says whether the state or its reason has changed. */
   publish(id: string): boolean {
     const { events, changes } = this.#fleet.store;
@@ -58,10 +63,16 @@ export class Standings {
     return true;
   }
 
+  #hasRestoredMail(id: string): boolean {
+    const { messages } = this.#fleet.store;
+    return messages.hasHeldByRestore(id) || messages.hasHeldByRestore(this.#fleet.worker(id)?.pool ?? "");
+  }
+
   #assess(id: string): Standing {
     const fleet = this.#fleet;
     const { messages, lanes } = fleet.store;
     const link = fleet.links.get(id);
+    const held = this.heldMail(id);
     return standingOf({
       id,
       lane: fleet.lane(id),
@@ -70,7 +81,8 @@ export class Standings {
       ready: link?.ready ?? false,
       unresponsive: link?.unresponsive ?? false,
       hasRunningMessage: messages.count(id, "running") > 0,
-      held: this.heldMail(id),
+      held,
+      restored: held > 0 && this.#hasRestoredMail(id),
       waitsUnder: fleet.sleep.isWaiting(id) ? fleet.sleep.cap : undefined,
       failing:
         lanes.get(id).failures >= MOST_FAILURES ? (messages.latestFailure(id)?.error ?? "see the log") : undefined,

@@ -18,6 +18,8 @@ export interface LaneFacts {
   unresponsive: boolean;
   hasRunningMessage: boolean;
   held: number;
+  /** Whether `restore` holds any of those. */
+  restored: boolean;
   /** The cap that keeps it asleep although it is wanted. */
   waitsUnder: number | undefined;
   /** The latest error, if `MOST_FAILURES` has been reached. */
@@ -39,12 +41,12 @@ const standing = (state: LaneState, reason: string | null = null): Standing => (
 export function standingOf(facts: LaneFacts): Standing {
   const own = facts.lane.process ? whileRunning(facts) : whileNotRunning(facts);
   if (facts.held === 0) return own;
-  const held = `${plural(facts.held, "message")} held: ${heldReason(facts.id)}`;
+  const held = `${plural(facts.held, "message")} held: ${heldReason(facts.id, facts.restored)}`;
   return { state: own.state, reason: own.reason ? `${own.reason}; ${held}` : held, needsPerson: true };
 }
 
-export const heldReason = (worker: string): string =>
-  `the chain has passed maxChainMessages; \`orchestrator resume ${worker}\` lets it go on`;
+export const heldReason = (worker: string, restored: boolean): string =>
+  `${restored ? "the state was restored, and the work may have been done since" : "the chain has passed maxChainMessages"}; \`orchestrator resume ${worker}\` lets it go on`;
 
 /** What keeps a lane in this standing from its mail, other than work. */
 export const obstacleOf = (id: string, { state, reason }: Standing): string | null =>

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { Worker } from "../../manifest/types.ts";
 import { reportFor } from "../../policy/reports.ts";
 import { senderRefusal } from "../../policy/senders.ts";
+import { NO_LONGER_ASSIGNED } from "../../protocol/endings.ts";
 import type { LaneParams } from "../../protocol/lane-methods.ts";
 import { isVisitor } from "../../protocol/visitor.ts";
 import { Topic } from "../../store/changes.ts";
@@ -80,12 +81,15 @@ export class Mail {
   /** With a key that was used before, gives the earlier message. */
   post(message: NewMessage): MessageRow {
     const { db, messages, events, changes } = this.#store;
-    const { sender, recipient, text, kind, chain } = message;
+    const { sender, recipient, text, kind, chain, dueAt } = message;
     return db.write(() => {
       const earlier = this.check(message);
       if (earlier) return earlier;
+      // The state that was replaced may have run it.
+      const isOverdue = typeof dueAt === "number" && dueAt < (this.#store.facts.get("restoredAt") ?? 0);
       const admitted =
-        kind === "outcome" || chain === undefined || message.crossed || this.#admit({ ...message, chain });
+        !isOverdue &&
+        (kind === "outcome" || chain === undefined || message.crossed || this.#admit({ ...message, chain }));
       // A lane sends in the turn of the message that it runs.
       const cause = message.cause ?? (chain && messages.running(sender).find((turn) => turn.chain === chain)?.id);
       const row = messages.add(
@@ -93,6 +97,7 @@ export class Mail {
         admitted ? "queued" : "held",
         message.crossed ? null : this.#host.worker(recipient)?.host,
       );
+      if (isOverdue) messages.markRestored(row.id);
       const detail = `from ${sender}: ${excerpt(text, DETAIL_LENGTH)}`;
       events.add({ type: row.state, worker: recipient, message: row.id, detail });
       changes.announce(Topic.chain(row.chain));
@@ -108,6 +113,10 @@ export class Mail {
     db.write(() => {
       const message = messages.running(worker).find((running) => deliveryId(running) === delivery);
       if (delivery !== null && !message) return;
+      // Its lane gave its turn up while it was held, and the user has since asked for it to go on.
+      if (message?.restored && outcome.state === "cancelled" && outcome.error === NO_LONGER_ASSIGNED) {
+        return this.retry(message);
+      }
       if (outcome.state === "done") {
         const mode = this.#host.worker(worker)?.reportMode ?? "off";
         const text = reportFor(mode, outcome, reports.latestText(worker));
@@ -165,12 +174,16 @@ export class Mail {
     });
   }
 
-  /** Grants a new allowance to each chain that is held at these workers. Gives the number of messages released. */
+  /**
+   * Releases what `restore` has held for these workers, and grants a new allowance to each chain that is held at them.
+   * Gives the number of messages released.
+   */
   release(workers: string[]): number {
     const held = this.#store.chains.heldAround(workers);
+    const restored = [...new Set(workers)].flatMap((worker) => this.#store.messages.heldByRestore(worker));
     return this.#grant(
       held.map(({ chain }) => chain),
-      held,
+      [...restored, ...held],
     );
   }
 
@@ -183,13 +196,14 @@ export class Mail {
     const { db, messages, events, changes } = this.#store;
     return db.write(() => {
       for (const chain of chains) this.#store.chains.setRequests(chain, 0);
-      const released = held.filter((message) => this.#admit(message));
+      const released = held.filter((message) => message.restored || this.#admit(message));
       for (const { id, recipient, chain } of released) {
         messages.release(id);
         events.add({ type: "queued", worker: recipient, message: id, detail: "released" });
         changes.announce(Topic.chain(chain));
-        this.#host.arrived(recipient);
       }
+      // Only now, so that a lane takes its steers together with the message that they join.
+      for (const { recipient } of released) this.#host.arrived(recipient);
       for (const recipient of new Set(released.map(({ recipient }) => recipient))) this.#host.changed(recipient);
       return released.length;
     });

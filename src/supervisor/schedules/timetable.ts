@@ -8,7 +8,6 @@ import { isOpen, type MessageRow } from "../../store/messages.ts";
 import type { Clock } from "../../store/schedules.ts";
 import { badInput, Failure } from "../../system/failure.ts";
 import type { Fleet } from "../fleet.ts";
-import { heldReason } from "../lanes/status.ts";
 import { MAIN } from "../wording.ts";
 import { runText, SCHEDULE_SENDER, scheduleId } from "./wording.ts";
 
@@ -122,7 +121,8 @@ export class Timetable {
 
   #delay(entry: Entry): string | null {
     const { schedule, clock } = entry;
-    if (this.#lastMessage(entry)?.state === "held") return `Its last run is held: ${heldReason(this.#worker)}`;
+    if (this.#lastMessage(entry)?.state === "held")
+      return `Its last run is held: ${this.#fleet.standings.heldReason(this.#worker)}`;
     if (clock.due !== null && this.#allowedFrom(schedule) > Math.max(clock.due, this.#now)) {
       return `${this.#worker} has had its ${MOST_RUNS_AN_HOUR} runs for this hour.`;
     }
@@ -151,11 +151,12 @@ export class Timetable {
     const key = `${scheduleId(recipient, schedule.name)}@${slot}`;
     const { chain, fresh } = schedule;
     const text = runText(recipient, schedule);
+    const dueAt = schedule.source === "heartbeat" ? null : clock.due;
     Object.assign(clock, { lastRun: this.#now, lastKey: key });
     if (recipient === MAIN) return void mail.report(sender, key, chain ?? key, text);
     // If the machine's clock is set back, a slot can come round again, and with another text.
     const earlier = store.messages.withKey(sender, recipient, key);
-    return earlier ?? mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh });
+    return earlier ?? mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh, dueAt });
   }
 
   #lastMessage({ clock: { lastKey } }: Entry): MessageRow | undefined {

@@ -1,11 +1,12 @@
 // First-run set-up, and the homes of new workers. No file that exists is ever written over.
-import { closeSync, constants, lstatSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setSetting } from "../../manifest/index.ts";
 import type { Manifest, Worker } from "../../manifest/types.ts";
 import { isWithin } from "../../policy/paths.ts";
 import { badInput, messageOf } from "../../system/failure.ts";
 import { madeIn, recordMade } from "../../system/ledger.ts";
+import { explainError, isOutOfSpace } from "../../system/storage-error.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { makeWorkspace } from "./place.ts";
 import { type Documents, homeDocuments, livingDocuments } from "./templates.ts";
@@ -28,7 +29,13 @@ function writeMissing(root: string, folder: string, documents: Documents): void 
   for (const [name, text] of Object.entries(documents)) {
     const path = join(folder, name);
     if (exists(path)) continue;
-    writeFileSync(path, text, { flag: "wx" });
+    try {
+      writeFileSync(path, text, { flag: "wx" });
+    } catch (error) {
+      // What a full disk has cut short would pass for the user's own file.
+      if (isOutOfSpace(error)) rmSync(path, { force: true });
+      throw Object.assign(error as Error, { path });
+    }
     recordMade(root, [path]);
   }
 }
@@ -82,7 +89,7 @@ export function bootstrapIfDue(supervisor: Supervisor): void {
   try {
     writeLivingDocuments(supervisor);
   } catch (error) {
-    configuration.manifest.notices.push(messageOf(error));
+    configuration.manifest.notices.push(explainError(error));
     return;
   }
   markBootstrapped(supervisor).catch((error) =>

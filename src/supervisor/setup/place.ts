@@ -62,7 +62,7 @@ export const publishAddress = (address: Address): void =>
   ensureFile(addressPath(address.root), JSON.stringify(address));
 
 /** When controlPlaneDir has changed since the last run, the state moves with it. */
-export function makeStateFolder({ root, stateFolder }: Address): void {
+export function makeStateFolder({ root, stateFolder }: Pick<Address, "root" | "stateFolder">): void {
   const earlier = lastStateFolder(root);
   const inProject = (name: string) => join(root, ".pi", name);
   if (earlier && existsSync(inProject(earlier)) && !existsSync(inProject(stateFolder))) {

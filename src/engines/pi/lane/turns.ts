@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { NO_LONGER_ASSIGNED } from "../../../protocol/endings.ts";
 import type { Assignment, Delivery, LaneParams, Outcome } from "../../../protocol/lane-methods.ts";
 import { Failure, messageOf } from "../../../system/failure.ts";
 import type { Content, Contents } from "../../contents.ts";
@@ -182,7 +183,7 @@ export class Turns {
     else if (!left) this.advance();
     else if (assigned) this.#prepare(this.#host.closeToolCalls(turn));
     else if (!left.typed) {
-      for (const id of left.deliveries) recordEnding(session, id, { state: "cancelled", error: "It was cancelled." });
+      for (const id of left.deliveries) recordEnding(session, id, { state: "cancelled", error: NO_LONGER_ASSIGNED });
       this.advance();
     } else if (left.resumes >= MOST_RESUMES) {
       const outcome = { state: "failed", error: "The lane kept dying in this turn." } as const;

@@ -1,0 +1,81 @@
+// A backup is a gzipped tar file of paths within the state folder, the database first.
+import { closeSync, createReadStream, createWriteStream, openSync, readSync } from "node:fs";
+import { normalize } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { constants, createGunzip, createGzip, gunzipSync } from "node:zlib";
+import { badInput, messageOf } from "../system/failure.ts";
+import { DATABASE, DATABASE_FILES, isConversationFile } from "../system/state-files.ts";
+import { fileProblem } from "../system/storage-error.ts";
+import { excerpt } from "../system/text.ts";
+
+function firstBytes(path: string): Buffer {
+  const [file, bytes] = [openSync(path, "r"), Buffer.alloc(4096)];
+  try {
+    return bytes.subarray(0, readSync(file, bytes));
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function formatOf(path: string): "sqlite" | "gzip" | undefined {
+  const start = firstBytes(path).toString("latin1");
+  if (start.startsWith("SQLite format 3\0")) return "sqlite";
+  return start.startsWith("\x1f\x8b") ? "gzip" : undefined;
+}
+
+/** Judges by its start alone. */
+export function isBackup(path: string): boolean {
+  try {
+    const start = gunzipSync(firstBytes(path), { finishFlush: constants.Z_SYNC_FLUSH });
+    return start.toString("latin1").startsWith(`${DATABASE}\0`);
+  } catch {
+    return false;
+  }
+}
+
+/** The files must not change meanwhile. */
+export async function pack(folder: string, files: string[], to: string): Promise<void> {
+  const { create } = await import("tar");
+  // With this cache, a second name of a file is stored as a file too.
+  const linkCache = Object.assign(new Map(), { get: () => undefined });
+  const tar = create({ cwd: folder, portable: true, strict: true, linkCache }, files);
+  await pipeline(tar, createGzip(), createWriteStream(to, { mode: 0o600 }));
+}
+
+/** Refuses a file that is damaged, or that holds anything that a backup would not. */
+export async function unpack(file: string, folder: string): Promise<void> {
+  const { extract } = await import("tar");
+  let stranger: string | undefined;
+  const tar = extract({
+    cwd: folder,
+    sync: true,
+    strict: true,
+    preserveOwner: false,
+    filter(path, entry) {
+      const type = "type" in entry ? entry.type : undefined;
+      const isOurs =
+        type === "File" && (DATABASE_FILES.includes(normalize(path)) || isConversationFile(normalize(path)));
+      if (!isOurs && type !== "Directory") stranger ??= path;
+      return isOurs;
+    },
+  });
+  let failure: unknown;
+  tar.on("error", (error) => {
+    failure ??= error;
+  });
+  try {
+    // The checksum comes after the end of the archive, so all of the stream is read.
+    await pipeline(createReadStream(file), createGunzip(), async (chunks) => {
+      for await (const chunk of chunks) {
+        tar.write(chunk);
+        if (failure || stranger) return;
+      }
+      tar.end();
+    });
+  } catch (error) {
+    failure ??= error;
+  }
+  if (stranger) throw badInput(`${file} is not a backup of orchestrator's: it holds ${excerpt(stranger, 80)}.`);
+  if (failure && fileProblem(failure)) throw failure;
+  if (failure) throw badInput(`${file} is damaged, or is not a backup (${messageOf(failure)}).`);
+}

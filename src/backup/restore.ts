@@ -1,0 +1,121 @@
+// A restore has two steps. The first changes nothing, and only the second needs the fleet to be down.
+import { copyFileSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { examine } from "../store/integrity.ts";
+import { takeLock } from "../store/lock.ts";
+import { NewerSchema } from "../store/migrations.ts";
+import { holdOpenWork, keepSpending } from "../store/restored.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { badInput, Failure, isFailure } from "../system/failure.ts";
+import { lockPath } from "../system/project.ts";
+import { agentIndexes, conversationFiles, DATABASE, DATABASE_FILES } from "../system/state-files.ts";
+import { fileProblem } from "../system/storage-error.ts";
+import { formatOf, pack, unpack } from "./archive.ts";
+import { listCopies, makeCopiesFolder, timeInName } from "./copies.ts";
+import { makeCopy } from "./database.ts";
+import { publish } from "./drafts.ts";
+
+export interface Staged {
+  /** When the state that it holds was saved. */
+  savedAt: string;
+  /** False for a copy of the database alone, which leaves the transcripts and attachments as they are. */
+  withConversations: boolean;
+  held: number;
+}
+
+export interface Restored {
+  /** A backup of what was replaced, if anything was. */
+  replaced: string | null;
+  /** False if the replaced database could not tell, so that today's spending counts only up to its newest copy. */
+  keptSpending: boolean;
+}
+
+async function withStore<Result>(path: string, use: (store: Store) => Result): Promise<Result> {
+  const store = openStore(path);
+  try {
+    const result = use(store);
+    await store.db.durable();
+    return result;
+  } finally {
+    store.db.close();
+  }
+}
+
+function checkStaged(database: string, file: string): void {
+  try {
+    const { fault } = examine(database, "indexes", file);
+    if (fault) throw badInput(`${file} can't be restored: the database in it ${fault}.`);
+  } catch (error) {
+    throw error instanceof NewerSchema ? badInput(error.message) : error;
+  }
+}
+
+/** Checks `file`, and makes the state that it holds ready in the empty folder `staging`. */
+export async function stage(file: string, staging: string): Promise<Staged> {
+  const found = statSync(file, { throwIfNoEntry: false });
+  if (!found?.isFile()) throw badInput(`${file} ${found ? "is not a file" : "does not exist"}.`);
+  const format = formatOf(file);
+  if (!format) throw badInput(`${file} is neither a backup of orchestrator's nor a copy of its database.`);
+  const database = join(staging, DATABASE);
+  if (format === "gzip") await unpack(file, staging);
+  else for (const suffix of ["", "-wal"]) if (existsSync(file + suffix)) copyFileSync(file + suffix, database + suffix);
+  const { mtime } = format === "gzip" && existsSync(database) ? statSync(database) : found;
+  checkStaged(database, file);
+  return {
+    savedAt: mtime.toISOString(),
+    withConversations: format === "gzip",
+    held: await withStore(database, holdOpenWork),
+  };
+}
+
+/** Byte for byte, since the database may be damaged. */
+async function keepAside(stateFolder: string, staging: string): Promise<string | null> {
+  const database = [DATABASE, `${DATABASE}-wal`].filter((name) => existsSync(join(stateFolder, name)));
+  const files = [...database, ...conversationFiles(stateFolder)];
+  if (files.length === 0) return null;
+  const [draft, start] = [join(staging, "replaced"), join(makeCopiesFolder(stateFolder), `replaced-${timeInName()}`)];
+  let path = `${start}.tar.gz`;
+  for (let number = 2; existsSync(path); number++) path = `${start}-${number}.tar.gz`;
+  await pack(stateFolder, files, draft);
+  publish(draft, path);
+  return path;
+}
+
+/** Puts what `stage` has made in the place of the present state. */
+export async function replaceState(
+  root: string,
+  stateFolder: string,
+  staging: string,
+  withConversations: boolean,
+): Promise<Restored> {
+  if (!takeLock(lockPath(root))) throw new Failure("The fleet was started meanwhile, or another restore is running.");
+  const [present, staged] = [join(stateFolder, DATABASE), join(staging, DATABASE)];
+  // Opening it would make an empty one, if a `wipe` has come in between.
+  if (!existsSync(staged)) throw new Failure("The state was wiped meanwhile.");
+  const keptSpending = await withStore(staged, ({ db }) => {
+    const [newest] = listCopies(stateFolder);
+    if (newest) keepSpending(db, newest.path);
+    return keepSpending(db, present);
+  });
+  const replaced = await keepAside(stateFolder, staging);
+
+  // The database goes first and comes last, so that no fleet starts on a restore that was cut short.
+  for (const name of DATABASE_FILES) rmSync(join(stateFolder, name), { force: true });
+  if (withConversations) {
+    for (const name of [...conversationFiles(stateFolder), ...agentIndexes(stateFolder)])
+      rmSync(join(stateFolder, name));
+    for (const name of conversationFiles(staging)) {
+      mkdirSync(dirname(join(stateFolder, name)), { recursive: true });
+      publish(join(staging, name), join(stateFolder, name));
+    }
+  }
+  publish(staged, present);
+  try {
+    // Or the newest copy would be one of the state that was replaced.
+    makeCopy(stateFolder);
+  } catch (error) {
+    // The restore is done, and the supervisor makes the next copy.
+    if (!isFailure(error) && !fileProblem(error)) throw error;
+  }
+  return { replaced, keptSpending: keptSpending || replaced === null };
+}
