@@ -110,7 +110,10 @@ async function bundle(name, { entry, ...options }) {
   });
   const [{ contents, text }] = outputFiles;
   put(name, contents);
-  if (name === "commands.cjs") put("commands.cache", Buffer.concat([contents, bytecodeOf(text)]));
+  if (name !== "commands.cjs") return;
+  // As cli/launch.ts reads it.
+  const node = Buffer.from(`${process.version} ${process.arch} ${process.execPath}\n`);
+  put("commands.cache", Buffer.concat([contents, node, bytecodeOf(text)]));
 }
 
 mkdirSync(dist, { recursive: true });

@@ -1,8 +1,8 @@
 // Checks the fleet's database, and makes the automatic copies of it.
-import { chmodSync, statfsSync, statSync } from "node:fs";
+import { chmodSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { DamagedDatabase, StorageFailure } from "../store/database.ts";
-import { type Depth, examine, snapshot } from "../store/integrity.ts";
+import { type Depth, examine, sizeOf, snapshot } from "../store/integrity.ts";
 import { damageReport } from "../store/problems.ts";
 import { conversationFiles, DATABASE } from "../system/state-files.ts";
 import { listCopies, makeCopiesFolder, nextCopyPath, pruneCopies } from "./copies.ts";
@@ -10,8 +10,6 @@ import { makeDraftFolder, publish } from "./drafts.ts";
 
 /** What a copy must leave free, or the fleet's own writes would fail while it is made. */
 const SPARE_BYTES = 8 * 2 ** 20;
-
-export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Gives the database's schema version, or nothing in a project that has no state yet. Throws `DamagedDatabase`. */
 export function checkDatabase(stateFolder: string, depth: Depth): number | undefined {

@@ -7,7 +7,8 @@ import { Script } from "node:vm";
 const filename = join(import.meta.dirname, "commands.cjs");
 const source = readFileSync(filename);
 const cache = readFileSync(join(import.meta.dirname, "commands.cache"));
-// V8 ignores the bytecode of another Node, but of the source it checks only the length. So the cache starts with a copy.
-const isCurrent = source.equals(cache.subarray(0, source.length));
-const cachedData = isCurrent ? cache.subarray(source.length) : undefined;
+// V8 checks only the source's length, and crashes on the bytecode of another release of the same Node. So the cache
+// starts with a copy of the source, and says which Node made it.
+const origin = Buffer.concat([source, Buffer.from(`${process.version} ${process.arch} ${process.execPath}\n`)]);
+const cachedData = origin.equals(cache.subarray(0, origin.length)) ? cache.subarray(origin.length) : undefined;
 new Script(source.toString(), { filename, cachedData }).runInThisContext()(require, import.meta.dirname);

@@ -1,11 +1,12 @@
 // Looks at a database file without changing it.
 import { existsSync, statSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
+import { pathToFileURL } from "node:url";
 import { messageOf } from "../system/failure.ts";
 import { excerpt } from "../system/text.ts";
 import { namedFailure } from "./database.ts";
 import { schemaVersion } from "./migrations.ts";
-import { isDamage } from "./problems.ts";
+import { isDamage, Sqlite, sqliteCode } from "./problems.ts";
 
 /** `schema` reads the first pages alone, `pages` reads all, and `indexes` also compares each index with its table. */
 export type Depth = "schema" | "pages" | "indexes";
@@ -15,9 +16,24 @@ const CHECKS = { schema: "SELECT 'ok'", pages: "PRAGMA quick_check(1)", indexes:
 /** A `fault` follows the file's name, as in "is empty". A `blank` file has nothing in it to lose. */
 export type Condition = { version: number; fault?: undefined } | { fault: string; blank?: true };
 
-/** Only a writer can roll back the journal that a crash in a migration leaves. */
-export const openToRead = (path: string): DatabaseSync =>
-  new DatabaseSync(path, { readOnly: !existsSync(`${path}-journal`), timeout: 2000 });
+export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** It works on a disk that is full or read-only too, where a backup is most wanted. */
+export function openToRead(path: string): DatabaseSync {
+  // Only a writer can roll back the journal that a crash in a migration leaves.
+  const readOnly = !existsSync(`${path}-journal`);
+  const db = new DatabaseSync(path, { readOnly, timeout: 2000 });
+  try {
+    db.exec("PRAGMA user_version");
+    return db;
+  } catch (error) {
+    const cannotIndexLog = [Sqlite.io, Sqlite.cantOpen, Sqlite.readOnly].some((code) => code === sqliteCode(error));
+    if (!cannotIndexLog || !readOnly || sizeOf(`${path}-wal`) > 0) return db;
+    db.close();
+    // No writer could index it either, and with an empty log the file holds everything.
+    return new DatabaseSync(`${pathToFileURL(path)}?immutable=1`, { readOnly });
+  }
+}
 
 /** Throws a failure if the file can't be read at all, or is of a newer version, which it calls `name`. */
 export function examine(path: string, depth: Depth, name = path): Condition {

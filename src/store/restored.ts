@@ -1,9 +1,8 @@
 // Makes a database from the past fit to be used now.
-import { statSync } from "node:fs";
 import type { DatabaseSync } from "node:sqlite";
 import { localDay } from "../system/calendar.ts";
 import type { Database } from "./database.ts";
-import { openToRead } from "./integrity.ts";
+import { openToRead, sizeOf } from "./integrity.ts";
 import { KeyValues } from "./key-values.ts";
 import { sqliteCode } from "./problems.ts";
 import type { Store } from "./store.ts";
@@ -27,7 +26,7 @@ export function holdOpenWork({ db, facts, landings, messages }: Store): number {
 
 /** Raises today's usage to what the database at `path` has counted. False if that can't be read. */
 export function keepSpending(db: Database, path: string): boolean {
-  if (!statSync(path, { throwIfNoEntry: false })?.size) return false;
+  if (sizeOf(path) === 0) return false;
   let source: DatabaseSync | undefined;
   try {
     source = openToRead(path);

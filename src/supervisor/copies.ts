@@ -1,9 +1,10 @@
 // Decides when the database is checked and copied.
 import { join } from "node:path";
 import { hasCopyOfToday, listCopies, makeCopiesFolder } from "../backup/copies.ts";
-import { checkDatabase, makeCopy, sizeOf } from "../backup/database.ts";
+import { checkDatabase, makeCopy } from "../backup/database.ts";
 import { JobFailure, runJob } from "../backup/run-job.ts";
 import { DamagedDatabase, StorageFailure } from "../store/database.ts";
+import { sizeOf } from "../store/integrity.ts";
 import { MIGRATIONS } from "../store/migrations.ts";
 import { DATABASE } from "../system/state-files.ts";
 import { explainError } from "../system/storage-error.ts";

@@ -225,5 +225,8 @@ export class Supervisor {
       facts.set("closing", undefined);
       facts.set("root", this.place.root);
     });
+    // Were this lost, the next supervisor would disown the lanes of this one.
+    db.flush();
+    if (db.trouble) throw new StorageFailure(db.trouble);
   }
 }

@@ -168,7 +168,9 @@ test("work that was done after the copy is not done again: a message, a pool's, 
   await fleet.ok("down", "coder", "pool");
   const id = await send(fleet, "coder", "alpha");
   await send(fleet, "pool", "bravo");
-  await fleet.ok("schedule", "add", "coder", "--at", new Date(Date.now() + 2000).toISOString(), "charlie");
+  // It can't run before the copy is made, since its lane is stopped.
+  const at = new Date(Date.now() + 3000).toISOString();
+  await fleet.client.call("addSchedule", { worker: "coder", at, prompt: "charlie" });
   await fleet.ok("down");
   const copy = fleet.write("copy.db", "");
   writeFileSync(copy, readFileSync(listCopies(stateOf(fleet))[0]?.path ?? ""));

@@ -5,7 +5,10 @@ import { MIGRATIONS, migrate } from "../../src/store/migrations.ts";
 import { openStore } from "../../src/store/store.ts";
 import { temporaryPath } from "./folder.ts";
 
-const RELEASED = ["59a60232db1f67f2388301ee83020124ee8b643c08d6cc09b908929daffd1d21"];
+const RELEASED = [
+  "59a60232db1f67f2388301ee83020124ee8b643c08d6cc09b908929daffd1d21",
+  "370317907110403765226db2bf4cf5d69e56196c5ea079277dd8eeda9ba16525",
+];
 
 test("a released migration never changes", () => {
   const digests = MIGRATIONS.slice(0, RELEASED.length).map((sql) => createHash("sha256").update(sql).digest("hex"));

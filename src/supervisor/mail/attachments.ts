@@ -6,6 +6,7 @@ import { newId } from "../../store/ids.ts";
 import type { MessageRow } from "../../store/messages.ts";
 import { badInput, errnoOf, Failure, messageOf } from "../../system/failure.ts";
 import { ATTACHMENTS } from "../../system/state-files.ts";
+import { fileProblem } from "../../system/storage-error.ts";
 import type { Place } from "../setup/place.ts";
 
 async function check(path: string, workers: Worker[]): Promise<void> {
@@ -80,7 +81,8 @@ export async function withAttachments(
     for (const { id } of workers) {
       for (const [index, file] of files.entries()) {
         await writeDurably(join(place.laneFolder(id), names[index] ?? ""), file).catch((error: unknown) => {
-          throw new Failure(`Can't keep a copy of ${file}: ${messageOf(error)}. Nothing was sent.`);
+          const problem = fileProblem(error) ?? `Can't keep a copy of ${file}: ${messageOf(error)}.`;
+          throw new Failure(`${problem} Nothing was sent.`);
         });
       }
     }

@@ -85,8 +85,7 @@ export class Mail {
     return db.write(() => {
       const earlier = this.check(message);
       if (earlier) return earlier;
-      // The state that was replaced may have run it.
-      const isOverdue = typeof dueAt === "number" && dueAt < (this.#store.facts.get("restoredAt") ?? 0);
+      const isOverdue = typeof dueAt === "number" && this.#isBeforeRestore(dueAt);
       const admitted =
         !isOverdue &&
         (kind === "outcome" || chain === undefined || message.crossed || this.#admit({ ...message, chain }));
@@ -207,6 +206,12 @@ export class Mail {
       for (const recipient of new Set(released.map(({ recipient }) => recipient))) this.#host.changed(recipient);
       return released.length;
     });
+  }
+
+  /** What came due then may have run in the state that was replaced. A clock that was set back tells nothing. */
+  #isBeforeRestore(time: number): boolean {
+    const restoredAt = this.#store.facts.get("restoredAt") ?? 0;
+    return time < restoredAt && restoredAt <= Date.now();
   }
 
   /** Counts a request against its chain, unless the chain has used up the sender's allowance. A removed worker has no limit: it is stopping. */
