@@ -20,7 +20,7 @@ const isLarge = (stateFolder: string): boolean => sizeOf(join(stateFolder, DATAB
 
 /** Call it before the database is opened. It throws if that is damaged, and copies it if it is about to be migrated. */
 export function prepareDatabase(stateFolder: string): void {
-  const version = checkDatabase(stateFolder, isLarge(stateFolder) ? "schema" : "indexes");
+  const version = checkDatabase(stateFolder, isLarge(stateFolder) ? "schema" : "pages");
   // It is there from the start, so that `wipe` lists it before `down` has put a copy in it.
   makeCopiesFolder(stateFolder);
   if (version === undefined || version === MIGRATIONS.length) return;

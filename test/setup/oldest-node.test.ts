@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -15,55 +16,64 @@ function nodeNamed(sentence: RegExp): string {
   return condaNode(version);
 }
 
-test("a fleet of every engine works on the oldest Nodes that the README names", { timeout: 600_000 }, async () => {
-  const forCommands = nodeNamed(/You need .*?Node (\d+\.\d+) or later/);
-  const forLanes = nodeNamed(/Lanes run on Node (\d+\.\d+) or later/);
-  const fleet = await prepareFleet(
-    (server) => ({
-      providers: claude.providers(server, "test-key"),
-      workers: [
-        { id: "lead", reportMode: "auto" },
-        { id: "claude", ...claude.settings },
-        { id: "codex", ...codex.settings },
-        { id: "typed", engine: "command", command: ["cat"] },
-      ],
-    }),
-    { env: { ORCHESTRATOR_NODE: forLanes } },
-  );
-  const json = async (...args: string[]) =>
-    JSON.parse(await fleet.exec(forCommands, [builtCli, ...args, "--json"]).ok());
-  fleet.server.script = (request) =>
-    request.last.text === "Share it out" ? { tools: [handTo("claude", "one"), handTo("codex", "two")] } : echo(request);
+// CI fails without it, rather than pass with this left out.
+const canFetchNode = process.env.CI || !spawnSync("micromamba", ["--version"]).error;
 
-  const { workers } = await json("up");
+test.runIf(canFetchNode)(
+  "a fleet of every engine works on the oldest Nodes that the README names",
+  { timeout: 600_000 },
+  async () => {
+    const forCommands = nodeNamed(/You need .*?Node (\d+\.\d+) or later/);
+    const forLanes = nodeNamed(/Lanes run on Node (\d+\.\d+) or later/);
+    const fleet = await prepareFleet(
+      (server) => ({
+        providers: claude.providers(server, "test-key"),
+        workers: [
+          { id: "lead", reportMode: "auto" },
+          { id: "claude", ...claude.settings },
+          { id: "codex", ...codex.settings },
+          { id: "typed", engine: "command", command: ["cat"] },
+        ],
+      }),
+      { env: { ORCHESTRATOR_NODE: forLanes } },
+    );
+    const json = async (...args: string[]) =>
+      JSON.parse(await fleet.exec(forCommands, [builtCli, ...args, "--json"]).ok());
+    fleet.server.script = (request) =>
+      request.last.text === "Share it out"
+        ? { tools: [handTo("claude", "one"), handTo("codex", "two")] }
+        : echo(request);
 
-  const programOf = (pid: number) =>
-    fleet
-      .processes()
-      .find((found) => found.pid === pid)
-      ?.command.split(" ")[0];
-  expect(workers.map(({ state }) => state)).toEqual(Array(4).fill("idle"));
-  expect(programOf((await json("status")).supervisor.pid)).toBe(forLanes);
-  await json("send", "lead", "Share it out", "--chain");
-  await json("send", "typed", "hello", "--wait");
-  expect((await json("queue", "--all")).map(({ state }) => state)).toEqual(Array(6).fill("done"));
-  await json("memory", "add", "Tides follow the moon");
-  await json("schedule", "add", "lead", "--every", "1d", "daily");
-  await json("restore", (await json("backup")).file, "--yes");
-  for (const view of [
-    ["queue", "lead", "--all"],
-    ["logs", "lead"],
-    ["logs"],
-    ["reports", "lead"],
-    ["usage", "lead"],
-    ["memory", "search", "moon"],
-    ["schedule", "list"],
-  ]) {
-    expect(await json(...view), view.join(" ")).not.toEqual([]);
-  }
-  expect((await json("status", "--since", "1h")).since.tokens).toBeGreaterThan(0);
-  expect((await fleet.client.call("timeline", {})).messages).toHaveLength(6);
-  expect((await json("doctor")).checks).toContainEqual(expect.objectContaining({ name: "state", status: "ok" }));
-  expect((await json("status")).notices).toEqual([]);
-  await json("down");
-});
+    const { workers } = await json("up");
+
+    const programOf = (pid: number) =>
+      fleet
+        .processes()
+        .find((found) => found.pid === pid)
+        ?.command.split(" ")[0];
+    expect(workers.map(({ state }) => state)).toEqual(Array(4).fill("idle"));
+    expect(programOf((await json("status")).supervisor.pid)).toBe(forLanes);
+    await json("send", "lead", "Share it out", "--chain");
+    await json("send", "typed", "hello", "--wait");
+    expect((await json("queue", "--all")).map(({ state }) => state)).toEqual(Array(6).fill("done"));
+    await json("memory", "add", "Tides follow the moon");
+    await json("schedule", "add", "lead", "--every", "1d", "daily");
+    await json("restore", (await json("backup")).file, "--yes");
+    for (const view of [
+      ["queue", "lead", "--all"],
+      ["logs", "lead"],
+      ["logs"],
+      ["reports", "lead"],
+      ["usage", "lead"],
+      ["memory", "search", "moon"],
+      ["schedule", "list"],
+    ]) {
+      expect(await json(...view), view.join(" ")).not.toEqual([]);
+    }
+    expect((await json("status", "--since", "1h")).since.tokens).toBeGreaterThan(0);
+    expect((await fleet.client.call("timeline", {})).messages).toHaveLength(6);
+    expect((await json("doctor")).checks).toContainEqual(expect.objectContaining({ name: "state", status: "ok" }));
+    expect((await json("status")).notices).toEqual([]);
+    await json("down");
+  },
+);

@@ -79,7 +79,7 @@ export const run: Run<{ yes?: boolean; json?: boolean }> = ({ folder, args: [nam
       }
       if (!restored.keptSpending)
         print("The replaced database could not be read, so what was spent since its last copy is not counted.");
-      if (restored.replaced) print(`What it replaced is in ${restored.replaced}, which \`restore\` takes too.`);
+      if (restored.replaced) print(`What it replaced is kept in ${restored.replaced}.`);
     }
     if (failure) say(`The fleet did not start again: ${failure}`);
     return failure ? Code.failed : undefined;

@@ -2,6 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { badInput, errnoOf, Failure, isFailure, messageOf } from "../../system/failure.ts";
 import { manifestPath } from "../../system/project.ts";
 import { replaceFile } from "../../system/replace-file.ts";
+import { fileProblem } from "../../system/storage-error.ts";
 import { type Selector, selectorsIn } from "../selectors.ts";
 import { readSources, type Sources } from "../sources.ts";
 import type { Environment } from "../types.ts";
@@ -55,6 +56,6 @@ export async function editManifest<Result>(
     });
   } catch (error) {
     if (isFailure(error) || !errnoOf(error)) throw error;
-    throw new Failure(`Can't edit ${manifestPath(root)}: ${messageOf(error)}.`);
+    throw new Failure(fileProblem(error) ?? `Can't edit ${manifestPath(root)}: ${messageOf(error)}.`);
   }
 }

@@ -5,6 +5,7 @@ import { badInput, errnoOf, Failure, isFailure, messageOf } from "../../system/f
 import { recordMade } from "../../system/ledger.ts";
 import { manifestPath, nearestProject, secretsPath } from "../../system/project.ts";
 import { replaceFile } from "../../system/replace-file.ts";
+import { fileProblem } from "../../system/storage-error.ts";
 import { save } from "../edit/file.ts";
 import { withLock } from "../edit/lock.ts";
 import { parseManifest } from "../parse.ts";
@@ -101,6 +102,6 @@ export async function importConfig(folder: string, typed: string, env: Environme
     return { source, manifest, changed, ...report };
   } catch (error) {
     if (isFailure(error) || !errnoOf(error)) throw error;
-    throw new Failure(`Can't write ${manifest}: ${messageOf(error)}.`);
+    throw new Failure(fileProblem(error) ?? `Can't write ${manifest}: ${messageOf(error)}.`);
   }
 }

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { badInput, Failure, messageOf } from "../../system/failure.ts";
 import { recordMade } from "../../system/ledger.ts";
 import { manifestPath } from "../../system/project.ts";
+import { fileProblem } from "../../system/storage-error.ts";
 import { quoted } from "../findings.ts";
 import { manifestJsonSchema } from "../json-schema.ts";
 import { SCHEMA_FILE } from "../settings.ts";
@@ -52,7 +53,7 @@ export function writeFirstManifest(root: string, text: string): void {
     writeFileSync(path, text, { flag: "wx" });
     recordMade(root, made);
   } catch (error) {
-    throw new Failure(`Can't write ${path}: ${messageOf(error)}.`);
+    throw new Failure(fileProblem(error) ?? `Can't write ${path}: ${messageOf(error)}.`);
   }
 }
 
