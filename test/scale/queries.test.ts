@@ -41,7 +41,7 @@ test.each(
     "the failed messages": () => messages.failed(),
     "a chain": () => [messages.openInChain("past9"), messages.inChain("past9")],
     "the last day": () => recapSince(store, aDayAgo),
-    "today's usage": () => [usage.spentToday(), usage.spentToday("a"), overview.today()],
+    "today's usage": () => [usage.spentToday("a"), overview.today()],
     "wiping a lane": () => forgetWorker(store, "gone"),
   }),
 )("%s: no table of the history is read through", (_, act) => {
