@@ -1,5 +1,7 @@
 import type { Database } from "./database.ts";
 
+const AFTER_FAILURE_MS = 100;
+
 /** Lets a reader sleep until something that it cares about has been committed. A topic is any string. */
 export class Changes {
   readonly #db: Database;
@@ -13,9 +15,11 @@ export class Changes {
   }
 
   announce(topic: string): void {
-    this.#db.afterBatch(() => {
+    const wakeAll = () => {
       for (const wake of this.#sleepers.get(topic) ?? []) wake();
-    });
+    };
+    // A reader that writes what was lost again, and so wakes itself, would spin for as long as the disk is full.
+    this.#db.afterBatch((failure) => (failure ? setTimeout(wakeAll, AFTER_FAILURE_MS) : wakeAll()));
   }
 
   /** Says that the status may have changed: that of one lane, or only what it holds about the whole fleet. */

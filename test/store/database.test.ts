@@ -57,3 +57,21 @@ test("when the database is full, exactly the writes that were acknowledged are o
   expect(onDisk()).toEqual(acknowledged);
   expect(messages.count("coder", "queued")).toBe(acknowledged.length);
 });
+
+test("a reader that repeats a lost write pauses between its tries", async () => {
+  const { db, changes } = openStore(":memory:");
+  // A deferred constraint fails the commit, as a full disk does.
+  db.get("CREATE TABLE lost (name TEXT REFERENCES facts DEFERRABLE INITIALLY DEFERRED)");
+  let tries = 0;
+  const started = performance.now();
+
+  await changes.until(["topic"], () => {
+    db.write(() => {
+      db.run("INSERT INTO lost VALUES ('absent')");
+      changes.announce("topic");
+    });
+    return ++tries === 3 || undefined;
+  });
+
+  expect(performance.now() - started).toBeGreaterThan(150);
+});
