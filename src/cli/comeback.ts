@@ -1,4 +1,5 @@
 // Lets a command that has to take the fleet down bring it back as it was.
+import type { LaneFlags } from "../manifest/types.ts";
 import { readAddress } from "../protocol/address.ts";
 import type { Client } from "../protocol/client.ts";
 import { loadLastGood } from "../supervisor/setup/loading.ts";
@@ -22,9 +23,12 @@ export async function prepareComeback(client: Client): Promise<(() => Promise<vo
     // The supervisor inherits it.
     process.env = { ...loaded.env };
     await ensureSupervisor(client.root, "start");
-    for (const shared of new Set(lanes.map(({ flags }) => JSON.stringify(flags)))) {
-      const workers = lanes.filter(({ flags }) => JSON.stringify(flags) === shared).map(({ id }) => id);
-      await client.call("up", { workers, flags: JSON.parse(shared) ?? undefined });
+    const givenTo = (id: string) => JSON.stringify(loaded.flags[id] ?? { values: [] });
+    for (const given of new Set(lanes.map(({ id }) => givenTo(id)))) {
+      const workers = lanes.map(({ id }) => id).filter((id) => givenTo(id) === given);
+      const { env, ...flags }: LaneFlags = JSON.parse(given);
+      // Unlike `up`, this gives the variables to these lanes alone.
+      await client.call("restart", { workers, flags, env: { ...loaded.env, ...env } });
     }
   };
 }

@@ -1,5 +1,6 @@
 import { bridgeParts } from "./bridges/index.ts";
 import { Copies } from "./copies.ts";
+import { OldAttachments } from "./mail/old-attachments.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** Something that runs beside the lanes for as long as the fleet is up. */
@@ -18,5 +19,6 @@ export const partsOf = (supervisor: Supervisor): Part[] => [
   supervisor.memory,
   supervisor.scheduler,
   supervisor.worktrees,
+  new OldAttachments(supervisor),
   ...bridgeParts(supervisor),
 ];

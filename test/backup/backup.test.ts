@@ -154,13 +154,18 @@ test("a fleet comes back with its own keys and flags, and a lane that was stoppe
     providers: { local: { apiKey: "$" + "{MODEL_KEY}" } },
   });
   await fleet.spawn(["up", "coder", "--temperature", "0.5"], { env: { MODEL_KEY: KEY } }).ok();
+  await fleet.spawn(["restart", "coder"], { env: { PICOCLAW_AGENTS_DEFAULTS_MAX_TOKENS: "123" } }).ok();
   const { flags } = await fleet.worker("coder");
+  const shown = () => Promise.all(["coder", "other"].map((id) => fleet.ok("config", "show", id)));
+  const before = await shown();
+  expect(before.map((text) => /maxTokens +123/.test(text))).toEqual([true, false]);
 
   await fleet.ok("restore", (await fleet.json("backup")).file, "--yes");
 
   expect((await fleet.status()).workers).toMatchObject([{ state: "idle", flags }, { state: "stopped" }]);
   await ask(fleet, "coder", "alpha");
   expect(lastRequest(fleet).key).toBe(KEY);
+  expect(await shown()).toEqual(before);
 });
 
 test("work that was done after the copy is not done again: a message, a pool's, and a schedule that came due", async () => {

@@ -5,16 +5,17 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { syncMemories } from "../../src/supervisor/memory/sync.ts";
+import { neutralEnv } from "../rig/environment.ts";
 import { poll } from "../rig/waiting.ts";
 import { temporaryPath } from "../store/folder.ts";
-import { bareRemote, GIT_ENV, git } from "./remote.ts";
+import { bareRemote, git } from "./remote.ts";
 import { memoryStore } from "./store.ts";
 
 function machine(usualRemote: string) {
   const store = memoryStore();
   const folder = temporaryPath("memory.git");
   const sync = ({ remote = usualRemote, env = {}, signal = new AbortController().signal } = {}) =>
-    syncMemories(store, { remote, folder, env: { ...GIT_ENV, ...env }, signal });
+    syncMemories(store, { remote, folder, env: { ...neutralEnv, ...env }, signal });
   return { ...store, folder, sync, all: () => store.texts().sort() };
 }
 
@@ -42,6 +43,25 @@ test("two machines that sync at once converge: both texts of a conflict, deletio
   expect(b.texts("", ["new"])).toEqual(["reworded"]);
   expect(remote.files()).toEqual(["memories/disputed.md", "memories/rescued.md", "memories/retagged.md"]);
   expect(await a.sync()).toEqual({ received: 0, sent: 0, conflicts: [], skipped: [] });
+});
+
+test("a sync keeps the texts that it replaces or deletes and every tag, and passes a purge on", async () => {
+  const remote = bareRemote();
+  const a = machine(remote.path);
+  for (const id of ["edited", "gone", "secret"]) a.save(`mine: ${id}`, { id });
+  a.save("too many for a file", { id: "overfull", tags: Array.from({ length: 2000 }, (_, index) => `tag${index}`) });
+  expect(await a.sync()).toMatchObject({ sent: 3, skipped: ["memories/overfull.md"] });
+  const tags = [..."abcdefghijklm", "t".repeat(60)];
+  remote.edit({ "memories/edited.md": `---\ntags: ${tags}\n---\ntheirs`, "memories/gone.md": null });
+  a.db.write(() => a.memories.purge("secret"));
+  expect(a.memories.sync.base("secret").text).toBe("");
+  await a.sync();
+  expect(a.memories.history("edited")).toMatchObject([
+    { text: "theirs", tags },
+    { text: "mine: edited", state: "replaced", endedBy: "knowledge.remote" },
+  ]);
+  expect(a.memories.history("gone")).toMatchObject([{ text: "mine: gone", state: "deleted" }]);
+  expect(remote.files()).toEqual(["memories/edited.md"]);
 });
 
 test("a person's edits are read, and the repository's other files stay as they are", async () => {
@@ -126,7 +146,7 @@ async function overHttp(repository: string, login: string): Promise<string> {
     response.setHeader("content-type", `application/x-${service}-${listing ? "advertisement" : "result"}`);
     if (listing) response.write(`${(service.length + 15).toString(16).padStart(4, "0")}# service=${service}\n0000`);
     const args = [service.slice(4), "--stateless-rpc", ...(listing ? ["--advertise-refs"] : []), repository];
-    const child = spawn("git", args, { env: GIT_ENV });
+    const child = spawn("git", args, { env: neutralEnv });
     request.pipe(child.stdin);
     child.stdout.pipe(response);
   }).listen(0, "127.0.0.1");

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { claude, codex } from "../engines/conformance-recipes.ts";
 import { handTo } from "../fleet/helpers.ts";
 import { condaNode } from "../rig/conda-node.ts";
+import { startEnv } from "../rig/environment.ts";
 import { echo, prepareFleet } from "../rig/index.ts";
 import { builtCli, checkout } from "../rig/paths.ts";
 
@@ -17,7 +18,7 @@ function nodeNamed(sentence: RegExp): string {
 }
 
 // CI fails without it, rather than pass with this left out.
-const canFetchNode = process.env.CI || !spawnSync("micromamba", ["--version"]).error;
+const canFetchNode = startEnv.CI || !spawnSync("micromamba", ["--version"]).error;
 
 test.runIf(canFetchNode)(
   "a fleet of every engine works on the oldest Nodes that the README names",

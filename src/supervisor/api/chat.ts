@@ -27,15 +27,16 @@ import { setUpMethods } from "./set-up.ts";
 const QUIT_DEADLINE_MS = 3000;
 
 export interface Chat extends Pick<LaneLink, "activity" | "ask"> {
+  env: Environment;
   reload(): void;
   quit(): Promise<unknown>;
 }
 
-/** A chat's flags and environment are its own, and change nothing for the lanes. */
+/** A chat's flags and environment are its own and its subagents', and change nothing for the lanes. */
 const manifestFor = (
   { configuration }: Supervisor,
   { flags, env }: Pick<ChatOptions, "flags"> & { env: Environment },
-): Manifest => configuration.withFlags(flags ? { [MAIN]: flags } : {}, env);
+): Manifest => configuration.withFlags({ [MAIN]: { values: [], ...flags, env } }, env);
 
 export const chatMethods = (supervisor: Supervisor): Methods<"chat" | "mainAccess" | "bootstrap" | "addWorker"> => ({
   ...setUpMethods(supervisor),
@@ -106,6 +107,7 @@ export function admitChat(
   mailbox.claim();
   const chat: Chat = {
     activity: undefined,
+    env: options.env,
     ask: (name, params) => peer.request(name, params),
     reload() {
       try {

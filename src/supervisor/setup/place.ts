@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Manifest } from "../../manifest/types.ts";
 import type { Address } from "../../protocol/address.ts";
+import { loginRecordPath } from "../../sandbox/secret-paths.ts";
 import { bundlePath } from "../../system/build.ts";
 import { errnoOf, Failure } from "../../system/failure.ts";
 import { recordMade, removeMountPoints } from "../../system/ledger.ts";
@@ -21,6 +22,9 @@ const LONGEST_SOCKET_PATH = 103;
 export const projectHash = (root: string): string => createHash("sha256").update(root).digest("hex").slice(0, 12);
 
 export const lastGoodPath = (root: string): string => join(controlFolder(root), "last-good.jsonc");
+
+/** The variables from `up` that are no secret. Unlike its saved environment, they outlast a reboot. */
+export const variablesPath = (root: string): string => join(controlFolder(root), "variables.json");
 
 /** The paths that follow from an address. What holds secrets is beside the socket, outside the project. */
 export function placeOf(address: Address) {
@@ -87,7 +91,8 @@ export function makeRunFolder({ root, runFolder, sockets: top, tmuxConfig }: Pla
 export function vacate({ root, runFolder }: Place): void {
   removeMountPoints(root);
   rmSync(dirname(runFolder), { recursive: true, force: true });
-  for (const path of [lastGoodPath(root), addressPath(root)]) rmSync(path, { force: true });
+  for (const pathOf of [lastGoodPath, variablesPath, loginRecordPath, addressPath])
+    rmSync(pathOf(root), { force: true });
 }
 
 /** Creates a missing folder for an agent to work in, and notes it for `clean`. Says whether it was missing. */

@@ -4,9 +4,11 @@ import type { ExtensionAPI, ExtensionContext, ExtensionFactory } from "@earendil
 import type { McpProgram, McpServer } from "../../../../manifest/web-types.ts";
 import { printable } from "../../../../system/text.ts";
 import { lastWordsPath } from "../../../../tools/web/mcp.ts";
+import { withLostSessionAs404 } from "../../../toolbox/lost-session.ts";
 import { troubleText } from "../../../toolbox/server-trouble.ts";
 import type { ToolboxSettings } from "../../../toolbox/settings.ts";
 import type { Pi } from "../pi.ts";
+import { extended } from "./extended.ts";
 
 /** Pi would expand `$NAME` in a value, and run one that starts with `!`. */
 const literally = (values: Record<string, string>) =>
@@ -19,8 +21,6 @@ function configOf({ name: _, ...server }: McpServer<McpProgram>) {
 
 /** Pi tells of a server's trouble only on its screen. `retell` hears each such notice, and gives what to show. */
 function overheard(api: ExtensionAPI, retell: (text: string) => string): ExtensionAPI {
-  const extended = <T extends object>(base: T, own: Partial<T>): T =>
-    new Proxy(base, { get: (_, key) => Reflect.get(key in own ? own : base, key) });
   const listening = (context: ExtensionContext) => {
     const notify: ExtensionContext["ui"]["notify"] = (text, level) => {
       context.ui.notify(level === "warning" || level === "error" ? retell(text) : text, level);
@@ -45,6 +45,14 @@ const withCauses = (notice: string, laneFolder: string): string =>
     return existsSync(path) ? `  ${name}: ${printable(readFileSync(path, "utf8")).replaceAll("\n", "\n    ")}` : line;
   });
 
+let isFetchWrapped = false;
+
+/** Pi's MCP client takes the global `fetch`, and has no option for another. */
+function recogniseLostSessions(): void {
+  if (!isFetchWrapped) globalThis.fetch = withLostSessionAs404(fetch);
+  isFetchWrapped = true;
+}
+
 /** `trouble` is for the timeline. */
 export function mcpExtension(
   pi: Pi,
@@ -60,5 +68,9 @@ export function mcpExtension(
     trouble(text);
     return text;
   };
-  return (api) => extension(overheard(api, retell));
+  return (api) => {
+    // Not earlier, since Pi installs its own `fetch` only over the original one.
+    if (mcpServers.some((server) => "url" in server)) api.on("session_start", recogniseLostSessions);
+    return extension(overheard(api, retell));
+  };
 }
