@@ -39,6 +39,8 @@ export class Database {
   #changed = false;
   /** Why the latest write failed, until one succeeds. */
   trouble: string | undefined;
+  /** As `trouble`, but it stays until the supervisor has dealt with it. */
+  unhandledTrouble: string | undefined;
   /** Set for good once the file is found to be damaged. */
   damage: string | undefined;
 
@@ -182,7 +184,7 @@ export class Database {
   #failure(cause: unknown): StorageFailure {
     const problem = databaseProblem(this.#path, cause);
     if (isDamage(cause)) this.damage = problem;
-    else this.trouble = problem;
+    else this.trouble = this.unhandledTrouble = problem;
     return new StorageFailure(`${problem} Nothing was accepted.`);
   }
 

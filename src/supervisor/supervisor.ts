@@ -90,10 +90,8 @@ export class Supervisor {
       if (fleet.closing) return;
       this.#despiteStorage(() => this.restoreSockets());
       this.#despiteStorage(() => {
-        // This finds out, too: unless the event is stored, the trouble stays.
-        if (store.db.trouble)
-          store.events.add({ type: "storage", detail: `writes work again, after: ${store.db.trouble}` });
         fleet.repair();
+        this.#noteRecovery();
         watchdog.tick();
         fleet.sleep.tick();
         if (!this.runs.lent) this.scheduler.tick();
@@ -107,15 +105,14 @@ export class Supervisor {
   /** Reads the manifest again, under a new environment if one is given, and acts on the difference. */
   reload(env?: Environment): void {
     if (this.fleet.closing) return;
-    const { configuration, fleet, store } = this;
+    const { configuration, store } = this;
     configuration.reload(env);
     hideLogins(this);
     const { lent } = this.runs;
     if (!lent) bootstrapIfDue(this);
     this.configure();
     for (const part of [...this.chats, ...(lent ? [] : this.parts)]) part.reload();
-    // Only then: a supervisor that follows a crash finds new workers by comparing the saved manifest with this copy.
-    store.db.afterBatch(() => queueMicrotask(() => fleet.closing || configuration.save()));
+    this.#saveOnceStored();
     store.changes.announce(Topic.lanes);
   }
 
@@ -195,6 +192,22 @@ export class Supervisor {
     store.facts.set("closing", undefined);
     store.db.flush();
     vacate(this.place);
+  }
+
+  /** Only then: a supervisor that follows a crash finds new workers by comparing the saved manifest with this copy. */
+  #saveOnceStored(): void {
+    const save = () => this.fleet.closing || this.configuration.save();
+    this.store.db.afterBatch((failure) => failure || queueMicrotask(save));
+  }
+
+  /** After a failed write, this one finds out whether writes work again, and if so it says that they do. */
+  #noteRecovery(): void {
+    const { db, events } = this.store;
+    const trouble = db.unhandledTrouble;
+    if (!trouble) return;
+    db.unhandledTrouble = undefined;
+    events.add({ type: "storage", detail: `writes work again, after: ${trouble}` });
+    if (!db.unhandledTrouble) this.#saveOnceStored();
   }
 
   /** For upkeep that is done again anyway, so that a disk's refusal costs this one round of it. */

@@ -4,7 +4,6 @@ import { appendFileSync, existsSync, lstatSync, readFileSync, realpathSync, rmSy
 import { basename, join, relative, resolve, sep } from "node:path";
 import { makePrivateFolder } from "./private-folder.ts";
 import { controlFolder } from "./project.ts";
-import { isOutOfSpace } from "./storage-error.ts";
 
 export interface Made {
   /** Absolute. */
@@ -41,14 +40,9 @@ export function recordMade(root: string, paths: string[]): void {
     return print ? JSON.stringify([name, print]) : [];
   });
   if (lines.length === 0) return;
-  try {
-    makePrivateFolder(controlFolder(root));
-    // The first line break ends any line that a full disk cut short.
-    appendFileSync(ledgerPath(root), `\n${lines.join("\n")}\n`, { mode: 0o600 });
-  } catch (error) {
-    // The files are made, and `clean` will take them for the user's.
-    if (!isOutOfSpace(error)) throw error;
-  }
+  makePrivateFolder(controlFolder(root));
+  // The first line break ends any line that a full disk cut short.
+  appendFileSync(ledgerPath(root), `\n${lines.join("\n")}\n`, { mode: 0o600 });
 }
 
 /** A damaged line is skipped: what it named is then taken for the user's. */

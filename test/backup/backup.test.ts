@@ -158,7 +158,7 @@ test("a fleet comes back with its own keys and flags, and a lane that was stoppe
   const { flags } = await fleet.worker("coder");
   const shown = () => Promise.all(["coder", "other"].map((id) => fleet.ok("config", "show", id)));
   const before = await shown();
-  expect(before.map((text) => /maxTokens +123/.test(text))).toEqual([true, false]);
+  expect(before).toEqual([expect.stringMatching(/maxTokens\b.* 123/), expect.not.stringMatching(/maxTokens\b.* 123/)]);
 
   await fleet.ok("restore", (await fleet.json("backup")).file, "--yes");
 

@@ -60,6 +60,7 @@ describe.runIf(process.platform === "linux")("on a full disk", () => {
 
     const { seq } = await fleet.event(({ type, detail }) => type === "storage" && FULL.test(detail));
     expect(await replyTo(fleet, id)).toBe("finished");
+    await fleet.until("added", "idle");
     expect(await ask(fleet, "added", "hello")).toBe("re: hello");
     await fleet.event(({ type, worker }) => type === "done" && worker === "timed", seq);
     expect(await fleet.status()).toMatchObject({ supervisor: { pid: second }, notices: [] });
