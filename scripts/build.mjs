@@ -55,6 +55,7 @@ const bundles = {
   "page.css": { entry: "dashboard/page/styles/index.css", ...browser },
   "supervisor.cjs": { entry: "supervisor/main.ts", ...commonJs },
   "cluster.cjs": { entry: "supervisor/cluster/cluster.ts", ...commonJs },
+  "backup.cjs": { entry: "backup/main.ts", ...commonJs },
   "find-node.cjs": { entry: "system/node.ts", ...commonJs },
   "compile-cache.cjs": { entry: "system/compile-cache.ts", ...commonJs },
   "pi-lane.mjs": { entry: "engines/pi/lane/main.ts", format: "esm" },
@@ -109,7 +110,10 @@ async function bundle(name, { entry, ...options }) {
   });
   const [{ contents, text }] = outputFiles;
   put(name, contents);
-  if (name === "commands.cjs") put("commands.cache", Buffer.concat([contents, bytecodeOf(text)]));
+  if (name !== "commands.cjs") return;
+  // As cli/launch.ts reads it.
+  const node = Buffer.from(`${process.version} ${process.arch} ${process.execPath}\n`);
+  put("commands.cache", Buffer.concat([contents, node, bytecodeOf(text)]));
 }
 
 mkdirSync(dist, { recursive: true });

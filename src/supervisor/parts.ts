@@ -1,4 +1,5 @@
 import { bridgeParts } from "./bridges/index.ts";
+import { Copies } from "./copies.ts";
 import { OldAttachments } from "./mail/old-attachments.ts";
 import type { Supervisor } from "./supervisor.ts";
 
@@ -13,6 +14,7 @@ export interface Part {
 }
 
 export const partsOf = (supervisor: Supervisor): Part[] => [
+  new Copies(supervisor),
   supervisor.cluster,
   supervisor.memory,
   supervisor.scheduler,

@@ -10,7 +10,6 @@ import { isRunning } from "../../system/processes.ts";
 import { personMethods } from "../api/person.ts";
 import { workerStatus } from "../api/status.ts";
 import type { Fleet } from "../fleet.ts";
-import { heldReason } from "../lanes/status.ts";
 import { deliveryId, messageIdIn } from "../mail/mail.ts";
 import { promptIn, SCHEDULE_SENDER, scheduleOfRun } from "../schedules/wording.ts";
 import type { Supervisor } from "../supervisor.ts";
@@ -84,7 +83,7 @@ function troublesOf(fleet: Fleet, lane: string): Troubles | undefined {
   const text = (reason ?? state).replace(/; \d+ messages? held: .*$/, "");
   return {
     ...((on === "blocked" || on === "failed" || on === "budget") && { [on]: text }),
-    ...(fleet.standings.heldMail(lane) > 0 && { held: heldReason(lane) }),
+    ...(fleet.standings.heldMail(lane) > 0 && { held: fleet.standings.heldReason(lane) }),
   };
 }
 

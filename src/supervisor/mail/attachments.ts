@@ -9,6 +9,7 @@ import { newId } from "../../store/ids.ts";
 import type { MessageRow } from "../../store/messages.ts";
 import { badInput, errnoOf, Failure, messageOf } from "../../system/failure.ts";
 import { ATTACHMENTS } from "../../system/state-files.ts";
+import { isOutOfSpace, storageProblem } from "../../system/storage-error.ts";
 import type { Place } from "../setup/place.ts";
 
 /** Gives the file's real path. */
@@ -111,7 +112,8 @@ export async function withAttachments(
     for (const { id } of workers) {
       for (const [index, file] of sources.entries()) {
         await copyExact(file, join(place.laneFolder(id), names[index] ?? "")).catch((error: unknown) => {
-          throw new Failure(`Can't keep a copy of ${file}: ${messageOf(error)}. Nothing was sent.`);
+          const problem = isOutOfSpace(error) && storageProblem(place.laneFolder(id), error);
+          throw new Failure(`${problem || `Can't keep a copy of ${file}: ${messageOf(error)}.`} Nothing was sent.`);
         });
       }
     }

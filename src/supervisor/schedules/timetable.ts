@@ -8,7 +8,6 @@ import { isOpen, type MessageRow } from "../../store/messages.ts";
 import type { Clock } from "../../store/schedules.ts";
 import { badInput, Failure } from "../../system/failure.ts";
 import type { Fleet } from "../fleet.ts";
-import { heldReason } from "../lanes/status.ts";
 import { MAIN } from "../wording.ts";
 import { type ClockCorrections, ranLate } from "./clocks.ts";
 import { REMINDER_TOPIC, runText, SCHEDULE_SENDER, scheduleId } from "./wording.ts";
@@ -146,7 +145,8 @@ export class Timetable {
 
   #delay(entry: Entry): string | null {
     const { schedule, clock } = entry;
-    if (this.#lastMessage(entry)?.state === "held") return `Its last run is held: ${heldReason(this.#worker)}`;
+    if (this.#lastMessage(entry)?.state === "held")
+      return `Its last run is held: ${this.#fleet.standings.heldReason(this.#worker)}`;
     if (clock.due !== null && this.#allowedFrom(schedule) > Math.max(clock.due, this.#now)) {
       return `${this.#worker} has had its ${MOST_RUNS_AN_HOUR} runs for this hour.`;
     }
@@ -175,8 +175,9 @@ export class Timetable {
     const key = `${scheduleId(recipient, schedule.name)}@${newId()}`;
     const { chain, fresh } = schedule;
     const text = runText(recipient, schedule);
+    const dueAt = schedule.source === "heartbeat" ? null : clock.due;
     Object.assign(clock, { lastRun: this.#now, lastKey: key });
-    if (recipient !== MAIN) return mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh });
+    if (recipient !== MAIN) return mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh, dueAt });
     mail.report(sender, key, chain ?? key, text);
     store.changes.announce(REMINDER_TOPIC);
     return undefined;

@@ -66,7 +66,7 @@ export const publishAddress = (address: Address): void =>
   ensureFile(addressPath(address.root), JSON.stringify(address));
 
 /** When controlPlaneDir has changed since the last run, the state moves with it. */
-export function makeStateFolder({ root, stateFolder }: Address): void {
+export function makeStateFolder({ root, stateFolder }: Pick<Address, "root" | "stateFolder">): void {
   const earlier = lastStateFolder(root);
   const inProject = (name: string) => join(root, ".pi", name);
   if (earlier && existsSync(inProject(earlier)) && !existsSync(inProject(stateFolder))) {
@@ -91,7 +91,8 @@ export function makeRunFolder({ root, runFolder, sockets: top, tmuxConfig }: Pla
 export function vacate({ root, runFolder }: Place): void {
   removeMountPoints(root);
   rmSync(dirname(runFolder), { recursive: true, force: true });
-  for (const pathOf of [lastGoodPath, variablesPath, loginRecordPath, addressPath]) rmSync(pathOf(root), { force: true });
+  for (const pathOf of [lastGoodPath, variablesPath, loginRecordPath, addressPath])
+    rmSync(pathOf(root), { force: true });
 }
 
 /** Creates a missing folder for an agent to work in, and notes it for `clean`. Says whether it was missing. */
