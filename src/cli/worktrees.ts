@@ -1,13 +1,16 @@
 // Worktrees, for the commands that delete things. These must work while the fleet is down, or its manifest broken.
+import { join } from "node:path";
 import { readAddress } from "../protocol/address.ts";
 import { Failure } from "../system/failure.ts";
 import { removeMountPoints } from "../system/ledger.ts";
 import { findNode } from "../system/node.ts";
-import type { JobName, Order } from "../worktree/jobs.ts";
+import { finishAll } from "../system/remove.ts";
+import type { JobName, Losses, Order } from "../worktree/jobs.ts";
 import { branchOf } from "../worktree/names.ts";
 import { readRecords, type WorktreeRecord } from "../worktree/records.ts";
 import { runJob } from "../worktree/run-job.ts";
 import { withFleet } from "./fleet.ts";
+import { describePaths } from "./removal.ts";
 
 export interface ForceOption {
   force?: boolean;
@@ -27,25 +30,50 @@ function run<Name extends JobName>({ owner }: WorktreeRecord, name: Name, option
   });
 }
 
-/** Throws if deleting these would lose work. */
-export async function requireLanded(worktrees: WorktreeRecord[]): Promise<void> {
-  const lines: string[] = [];
-  for (const worktree of worktrees) {
-    const work = await run(worktree, "atStake", undefined);
-    if (work) lines.push(`  ${worktree.owner.id}, in ${worktree.folder}: ${work}`);
+export type SurveyedWorktree = WorktreeRecord & { losses: Losses };
+
+/** As `worktreesOf`, each with what deleting it would lose. */
+export async function surveyWorktrees(root: string, worker?: string): Promise<SurveyedWorktree[]> {
+  const surveyed: SurveyedWorktree[] = [];
+  for (const record of worktreesOf(root, worker)) {
+    surveyed.push({ ...record, losses: await run(record, "losses", undefined) });
   }
+  return surveyed;
+}
+
+/** A line for each worktree, and under it one for each file that git can't bring back. */
+export const describeLosses = (root: string, worktrees: SurveyedWorktree[]): string[] =>
+  worktrees.flatMap(({ owner, folder, losses }) => {
+    const parts = [losses.folder && `the worktree ${folder}`, losses.branch && `the branch ${branchOf(owner.id)}`];
+    const what = parts.filter(Boolean).join(" and ") || `our record of the worktree ${folder}`;
+    const [shown = folder] = describePaths(root, [folder]);
+    return [
+      losses.work ? `${what}, with work that has not landed: ${losses.work}` : what,
+      ...losses.files.map((name) => `  ${join(shown, name)}, which is in no commit`),
+    ];
+  });
+
+/** Throws if deleting these would lose work. */
+export function requireLanded(worktrees: SurveyedWorktree[]): void {
+  const lines = worktrees.flatMap(({ owner, folder, losses: { work } }) =>
+    work ? `  ${owner.id}, in ${folder}: ${work}` : [],
+  );
   if (lines.length === 0) return;
   const remedy = "Land it with `orchestrator land <worker>`, or add --force to delete it.";
   throw new Failure(["Nothing was deleted, since there is work that has not landed:", ...lines, remedy].join("\n"));
 }
 
 /** A fleet that is up has to stop the lane first, and does so only by force. Gives the folders that went. */
-export async function removeWorktrees(worktrees: WorktreeRecord[], { force = false }: ForceOption): Promise<string[]> {
-  for (const worktree of worktrees) {
+export async function removeWorktrees(
+  worktrees: SurveyedWorktree[],
+  { force = false }: ForceOption,
+): Promise<string[]> {
+  const remove = (worktree: WorktreeRecord) => {
     const { id: worker, site } = worktree.owner;
-    if (force && readAddress(site.root))
-      await withFleet(site.root, (client) => client.call("discardWorktree", { worker }));
-    else await run(worktree, "remove", { force });
-  }
-  return worktrees.map(({ folder }) => folder);
+    return force && readAddress(site.root)
+      ? withFleet(site.root, (client) => client.call("discardWorktree", { worker }))
+      : run(worktree, "remove", { force });
+  };
+  await finishAll(...worktrees.map((worktree) => () => remove(worktree)));
+  return worktrees.flatMap(({ folder, losses }) => (losses.folder ? folder : []));
 }

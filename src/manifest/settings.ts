@@ -1,6 +1,7 @@
 // Every setting, once, here or in agent-settings.ts.
 // Reading, defaults, environment names, the JSON Schema and docs/settings.md follow from here.
 
+import { SCHEMA_FILE } from "../system/project.ts";
 import { agentSettings, laneSettings, profileSettings } from "./agent-settings.ts";
 import { bridgeSettings } from "./bridges.ts";
 import { clusterName, clusterSettings } from "./cluster.ts";
@@ -11,8 +12,6 @@ import { webSections } from "./web.ts";
 import { landingSettings } from "./worktree-settings.ts";
 
 /** Where `init` saves the JSON Schema, beside the manifest. */
-export const SCHEMA_FILE = "claw.schema.json";
-
 /** What Pi, pi-clawa and we keep in `.pi/`. The state folder is ours to fill and wipe, so it must be none of them. */
 const TAKEN_IN_PI_FOLDER = [
   ...["agent", "extensions", "git", "npm", "prompts", "sessions", "skills", "themes"],

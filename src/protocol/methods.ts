@@ -113,7 +113,7 @@ export interface PersonResults extends MemoryResults, ScheduleResults, ViewResul
   endRun: { closing: boolean };
   bootstrap: { files: string[] };
   addWorker: { id: string };
-  wipe: { messages: number; reports: number; paths: string[] };
+  wipe: { messages: number; open: number; reports: number; schedules: number; subagents: string[]; paths: string[] };
   usage: UsageRow[];
   handOver: null;
   send: { messages: Message[]; notices: string[] };

@@ -6,7 +6,7 @@ import { factsIn } from "./facts.ts";
 import { Landings } from "./landings.ts";
 import { LaneRecords } from "./lane-records.ts";
 import { Memories } from "./memories.ts";
-import { ANY_STATE, Messages } from "./messages.ts";
+import { Messages } from "./messages.ts";
 import { Overview } from "./overview.ts";
 import { Reports } from "./reports.ts";
 import { Responses } from "./responses.ts";
@@ -44,21 +44,3 @@ export function openStore(path: string) {
 }
 
 export type Store = ReturnType<typeof openStore>;
-
-/** Deletes what a worker has been sent and has said. Its usage stays, so that this resets no budget. */
-export function forgetWorker({ db, lanes, schedules }: Store, worker: string): { messages: number; reports: number } {
-  return db.write(() => {
-    lanes.set(worker, "transcript", null);
-    lanes.set(worker, "failures", 0);
-    lanes.setScreen(worker, undefined);
-    schedules.removeMadeBy(worker);
-    db.run("DELETE FROM tool_results WHERE worker = ?", worker);
-    db.run("DELETE FROM responses WHERE worker = ?", worker);
-    db.run("DELETE FROM landings WHERE worker = ? AND endedAt IS NOT NULL", worker);
-    db.run("DELETE FROM events WHERE worker = ?", worker);
-    return {
-      messages: db.run(`DELETE FROM messages WHERE ${ANY_STATE} AND recipient = ?`, worker),
-      reports: db.run("DELETE FROM reports WHERE worker = ?", worker),
-    };
-  });
-}

@@ -27,6 +27,7 @@ import { bootstrapIfDue } from "./setup/bootstrap.ts";
 import { Configuration } from "./setup/configuration.ts";
 import type { Loaded } from "./setup/loading.ts";
 import { makeRunFolder, type Place, vacate } from "./setup/place.ts";
+import { RunFiles } from "./setup/run-files.ts";
 import { Worktrees } from "./worktrees/worktrees.ts";
 
 const TMUX_GRACE_MS = 2000;
@@ -39,6 +40,7 @@ export class Supervisor {
   readonly tmux: TmuxServer;
   readonly processes = new LaneProcesses(this);
   readonly runs = new Runs(this);
+  readonly runFiles = new RunFiles(this);
   readonly fleet: Fleet;
   readonly viewers: Viewers;
   readonly subagents: Subagents;
@@ -144,6 +146,7 @@ export class Supervisor {
       this.#server = serve(this);
       this.viewers.watch(place);
     }
+    this.runFiles.restore();
     const tmuxServer = existsSync(place.tmuxSocket) ? undefined : this.store.facts.get("tmuxServer");
     // This asks tmux to make its socket again.
     if (tmuxServer) signal(tmuxServer, "SIGUSR1");

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { badInput } from "./failure.ts";
 
 export const manifestPath = (root: string): string => join(root, ".pi", "claw.jsonc");
+export const SCHEMA_FILE = "claw.schema.json";
 export const secretsPath = (root: string): string => join(root, ".pi", "claw.env");
 
 /** Holds the supervisor's lock and address. No setting moves it, so a broken or edited manifest can't hide a fleet. */

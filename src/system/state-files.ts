@@ -1,5 +1,5 @@
 // The names of all that we keep in the state folder. Deleting goes by these, so a file that a person put there stays.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { controlFolder } from "./project.ts";
 
@@ -20,18 +20,30 @@ export const PRIVATE = "private";
 
 /** What Pi keeps in an agent folder by itself. */
 const PI_OWN = ["auth.json", "auth.json.lock", "models-store.json", "mcp-auth.json", "mcp.log", "npm", "git", "tmp"];
+/** These may quote its screen or a conversation. */
+const PI_LOGS = ["crashes.json", "pi-debug.log", "pi-tui-crash.log"];
 
 const within = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 const existing = (folder: string, names: string[]): string[] =>
-  names.map((name) => join(folder, name)).filter(existsSync);
+  names.map((name) => join(folder, name)).filter((path) => entryAt(path));
 
+/** Where `wipe` writes the next database. */
+export const databaseDraft = (path: string): string => `${path}.new`;
+export const databaseFiles = (path: string): string[] => [path, `${path}-wal`, `${path}-shm`, databaseDraft(path)];
+export const logFiles = (stateFolder: string): string[] => existing(stateFolder, [ERROR_LOG, `${ERROR_LOG}.1`]);
+
+/** A transcript, its journal, or the draft of either that a crash has left. */
+const TRANSCRIPT = /^\d{4}-.*\.jsonl(\.\w+\.journal)?(\.\d+\.new)?$/;
+
+/** A symlink in place of the lane's folder or its `sessions` is given itself, and nothing behind it. */
 export function laneFiles(laneFolder: string): string[] {
+  if (entryAt(laneFolder)?.isSymbolicLink()) return [laneFolder];
   const sessions = join(laneFolder, SESSIONS);
-  const transcripts = within(sessions).filter((name) => /^\d{4}-.*\.jsonl(\.\w+\.journal)?$/.test(name));
-  return [
-    ...existing(sessions, [...transcripts, AGENT_HOME]),
-    ...existing(laneFolder, [ATTACHMENTS, DRAFT, PRIVATE, ...PI_OWN]),
-  ];
+  const conversations = entryAt(sessions)?.isSymbolicLink()
+    ? [sessions]
+    : existing(sessions, [...within(sessions).filter((name) => TRANSCRIPT.test(name)), AGENT_HOME]);
+  return [...conversations, ...existing(laneFolder, [ATTACHMENTS, DRAFT, PRIVATE, ...PI_OWN, ...PI_LOGS])];
 }
 
 /** The files, and the folders to remove afterwards if they are then empty, innermost first. */
@@ -44,6 +56,7 @@ export function stateFiles(stateFolder: string): { files: string[]; folders: str
     DATABASE,
     `${DATABASE}-wal`,
     `${DATABASE}-shm`,
+    databaseDraft(DATABASE),
     ERROR_LOG,
     `${ERROR_LOG}.1`,
     MEMORY_CLONE,

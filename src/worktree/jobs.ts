@@ -15,6 +15,17 @@ export interface Owner {
   execTimeout: number;
 }
 
+/** What removing a worktree would delete. */
+export interface Losses {
+  /** Describes the work that has not landed, if there is any. */
+  work: string | null;
+  /** Whether each goes. A folder that is no longer our worktree stays, and so does a branch that is in use. */
+  folder: boolean;
+  branch: boolean;
+  /** The files that no commit holds as they are, ignored ones too. A name that ends in a slash is a whole folder. */
+  files: string[];
+}
+
 export interface Jobs {
   create(): null;
   /** Gives the paths of `copy` that the project lacks. */
@@ -25,8 +36,7 @@ export interface Jobs {
   startAfresh(): string;
   /** Asked again with the same id, it first finishes or undoes what it had begun. */
   land(options: { id: string; force: boolean }): Verdict;
-  /** Describes what removing the worktree would lose, if anything. */
-  atStake(): string | null;
+  losses(): Losses;
   remove(options: { force: boolean }): null;
 }
 

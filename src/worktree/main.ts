@@ -6,7 +6,7 @@ import type { Answer, JobName, Jobs, Order } from "./jobs.ts";
 import { land, startAfresh } from "./land.ts";
 import { recover } from "./move.ts";
 import { readRecord } from "./records.ts";
-import { atStake, remove } from "./remove.ts";
+import { losses, remove } from "./remove.ts";
 import { diff, measure } from "./survey.ts";
 import { Worktree } from "./worktree.ts";
 
@@ -21,7 +21,7 @@ const jobs: { [Name in Exclude<JobName, "create">]: Job<Name> } = {
   diff,
   startAfresh,
   land,
-  atStake,
+  losses,
   remove,
 };
 

@@ -1,7 +1,9 @@
 // Looks at what a worktree holds. Nothing here writes to its index or files, so it is safe under a running turn.
-import { join, relative } from "node:path";
+import { readdirSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../policy/paths.ts";
 import { entryAt } from "../sandbox/links.ts";
+import { controlFolder } from "../system/project.ts";
 import type { Diff, Measured } from "./change.ts";
 import { type Change, isUnlanded, NO_CHANGE } from "./change.ts";
 import { countCommits } from "./repository.ts";
@@ -63,6 +65,16 @@ export async function surveyOf(tree: Worktree): Promise<Survey> {
 export const uncommittedIn = ({ edited, unmerged, untracked }: Survey): string[] => [
   ...new Set([...edited, ...unmerged, ...untracked]),
 ];
+
+/** Edited, untracked and ignored files, less our own pointer to the project. A folder of nothing else is one name. */
+export async function filesOutsideCommits(tree: Worktree): Promise<string[]> {
+  const options = ["--porcelain", "-z", "--no-renames", "-unormal", "--ignored", "--ignore-submodules=none"];
+  const lines = fields(await (await tree.room()).git("status", ...options));
+  const own = controlFolder(tree.record.folder);
+  const isOwn = (path: string) =>
+    isWithin(path, own) || (path === dirname(own) && readdirSync(path).join() === basename(own));
+  return lines.map((line) => line.slice(3)).filter((name) => !isOwn(resolve(tree.record.folder, name)));
+}
 
 /** Runs `setup` or `check`. The untracked files that it makes are not the lane's work, until the lane changes them. */
 export async function runInWorktree(tree: Worktree, command: string) {

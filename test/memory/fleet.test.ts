@@ -99,7 +99,7 @@ test("pi-clawa's database is imported once, its write-ahead log included, and is
   expect(snapshot()).toEqual(before);
 });
 
-test("two projects with one bare remote converge after concurrent edits, and wipe removes the clone", async () => {
+test("two projects with one bare remote converge after concurrent edits, and wipe --memories removes the clone", async () => {
   const remote = bareRemote();
   const [a, b] = await Promise.all([syncing(remote.path), syncing(remote.path)]);
   const syncBoth = () => Promise.all([a, b].map((fleet) => fleet.ok("memory", "sync")));
@@ -113,9 +113,19 @@ test("two projects with one bare remote converge after concurrent edits, and wip
   expect(await texts(a)).toEqual([expect.stringMatching(/from [AB].*from [AB]/s), "only A", "only B"]);
   expect(await texts(b)).toEqual(await texts(a));
 
+  // A deletion that has not been sent yet outlasts a wipe, and nothing else is taken for one.
+  const [{ id: onlyA }] = await a
+    .json("memory", "search", "only A")
+    .then((found) => found.filter(({ text }) => text === "only A"));
+  await a.ok("memory", "forget", onlyA);
   await a.ok("wipe", "--yes");
+  await a.ok("up");
+  await a.ok("memory", "sync");
+  expect(await texts(a)).toEqual([expect.stringContaining("from A"), "only B"]);
+
+  await a.ok("wipe", "--memories", "--yes");
   expect(existsSync(join(a.root, ".pi", "clawas"))).toBe(false);
-  expect(remote.files()).toHaveLength(3);
+  expect(remote.files()).toHaveLength(2);
 });
 
 test("a remote that hangs delays nothing, a kill -9 then loses nothing, and down leaves no git", async () => {

@@ -51,7 +51,7 @@ test("wipe forgets one worker or everything, asks first, and keeps the manifest 
   await fleet.ok("wipe", "--yes");
   expect(fleet.processes()).toEqual([]);
   const left = filesOf(fleet).filter((name) => !name.startsWith(".pi/.orchestrator/") && !name.endsWith(".gitignore"));
-  expect(left).toEqual([".pi/claw.jsonc", ...OWN, "sent.txt"]);
+  expect(left).toEqual([".pi/claw.jsonc", ...OWN, ".pi/clawas/state.db", "sent.txt"].sort());
   expect(readFileSync(join(fleet.root, ".pi/claw.jsonc"), "utf8")).toBe(manifest);
 
   // While the question is open, no supervisor is there to run a schedule or hear Discord.
@@ -97,6 +97,6 @@ test("clean --full keeps what a person wrote or edited, and says so", async () =
 
   expect(await fleet.ok("clean", "--full", "--yes")).toMatch(/Kept \.pi\/claw\.jsonc.*Kept clawas\/lead/s);
   const ignoreFiles = [".pi/.gitignore", ".pi/clawas/.gitignore"];
-  expect(filesOf(fleet)).toEqual([...own, ...ignoreFiles, ".pi/claw.jsonc"].sort());
+  expect(filesOf(fleet)).toEqual([...own, ...ignoreFiles, ".pi/claw.jsonc", ".pi/claw.schema.json"].sort());
   expect(readdirSync(join(fleet.root, "clawas"))).toEqual(["lead"]);
 });

@@ -1,5 +1,5 @@
-import { existsSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { echo, poll, startFleet } from "../rig/index.ts";
 import {
@@ -76,6 +76,34 @@ test("a supervisor that dies with its socket folder deleted finds its lanes and 
     () => existsSync(socket),
   );
   expect(await tmuxPid(fleet)).toBe(tmux);
+});
+
+test("files that a cleaner takes from beside the sockets come back, so a supervisor from another shell has the keys", async () => {
+  const fleet = await startFleet({ workers: ["coder"], ...KEYED }, { env: { MODEL_KEY: "the-key" } });
+  const folder = await socketFolder(fleet);
+  const files = () => readdirSync(folder, { withFileTypes: true }).flatMap((one) => (one.isFile() ? one.name : []));
+  const clean = () => {
+    for (const name of files()) rmSync(join(folder, name), { force: true });
+  };
+  const fromAnotherShell = (...args) => fleet.spawn(args, { env: { MODEL_KEY: undefined } }).ok();
+  async function expectKey(text) {
+    await untilReplaced(fleet, "coder", await killLane(fleet, "coder"));
+    expect(await ask(fleet, "coder", text)).toBe(`re: ${text}`);
+    expect(lastRequest(fleet).key).toBe("the-key");
+  }
+
+  clean();
+  await fromAnotherShell("restart", "--supervisor");
+  await expectKey("after a restart");
+
+  // The keeper is now that of the shell with no key.
+  clean();
+  await poll(
+    () => "the files to come back",
+    () => files().includes("environment.json") && files().includes("tmux.conf"),
+  );
+  await kill(await supervisorPid(fleet));
+  await expectKey("after a crash");
 });
 
 test("after a reboot, up picks up where the fleet was, and a stopped lane stays stopped", async () => {

@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
+import { forgetLane } from "../../src/store/forget.ts";
 import { recapSince } from "../../src/store/recap.ts";
-import { forgetWorker, openStore } from "../../src/store/store.ts";
+import { openStore } from "../../src/store/store.ts";
 import { fillHistory } from "./history.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "history-"));
@@ -42,7 +43,7 @@ test.each(
     "a chain": () => [messages.openInChain("past9"), messages.inChain("past9")],
     "the last day": () => recapSince(store, aDayAgo),
     "today's usage": () => [usage.spentToday(), usage.spentToday("a"), overview.today()],
-    "wiping a lane": () => forgetWorker(store, "gone"),
+    "wiping a lane": () => forgetLane(store, "gone"),
   }),
 )("%s: no table of the history is read through", (_, act) => {
   const plans = plansOf(act);

@@ -110,5 +110,5 @@ test("the tool rules and dryRun hold, and the servers end with the fleet", async
     async () => (await running(fleet, fleet.root)).length === 0,
   );
   await fleet.ok("wipe", "--yes");
-  expect(exists(fleet, ".pi/clawas")).toBe(false);
+  expect(exists(fleet, ".pi/clawas/lanes")).toBe(false);
 });

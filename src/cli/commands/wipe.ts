@@ -1,23 +1,79 @@
 import { readAddress } from "../../protocol/address.ts";
 import type { Client } from "../../protocol/client.ts";
+import type { Inventory } from "../../store/reset.ts";
+import { badInput, Failure } from "../../system/failure.ts";
+import { finishAll } from "../../system/remove.ts";
+import { DATABASE } from "../../system/state-files.ts";
 import { plural } from "../../system/text.ts";
+import { wipedFiles } from "../../wipe/files.ts";
+import { runWipeJob } from "../../wipe/run-job.ts";
 import type { Run } from "../command.ts";
 import { withFleet } from "../fleet.ts";
-import { print, printJson, say } from "../output.ts";
-import { approveRemoval, describePaths, listState, type RemovalOptions, removeState } from "../removal.ts";
+import { print, printJson } from "../output.ts";
+import {
+  AUTOMATIC_COPIES,
+  approveAdditions,
+  approveRemoval,
+  describeHistory,
+  describeMemories,
+  describePaths,
+  describeRecords,
+  inventoryIn,
+  type RemovalOptions,
+  stateFolderOf,
+} from "../removal.ts";
 import { takeDown, withSupervisor } from "../supervisor-process.ts";
-import { describeWorktree, type ForceOption, removeWorktrees, worktreesOf } from "../worktrees.ts";
+import { describeLosses, type ForceOption, removeWorktrees, surveyWorktrees } from "../worktrees.ts";
 
-type Options = RemovalOptions & ForceOption;
+type Options = RemovalOptions & ForceOption & { memories?: boolean };
 
-async function wipeAll(root: string, options: Options): Promise<string[]> {
-  const paths = listState(root);
-  const worktrees = options.force ? worktreesOf(root) : [];
-  if (paths.length + worktrees.length === 0) return [];
-  say("All messages, reports, events and usage are in state.db. The fleet is taken down first.");
-  await approveRemoval([...worktrees.map(describeWorktree), ...describePaths(root, paths)], options);
+const forcedWorktrees = async (root: string, { force }: Options, worker?: string) =>
+  force ? surveyWorktrees(root, worker) : [];
+
+function describeDatabase(inventory: Inventory, { memories }: Options): string[] {
+  const { spendingFrom, problem } = inventory;
+  if (!memories && !inventory.memories) {
+    throw new Failure(
+      `Nothing was deleted. The memories in ${DATABASE} can't be kept, since ${problem}. ` +
+        "Add --memories to delete them with the rest.",
+    );
+  }
+  return [
+    ...describeRecords(inventory),
+    spendingFrom ? `usage before ${spendingFrom}` : `all usage: today's can't be read, since ${problem}`,
+    ...(memories ? describeMemories(inventory) : []),
+  ];
+}
+
+async function wipeAll(root: string, options: Options): Promise<string[] | undefined> {
+  const listed = describeLosses(root, await forcedWorktrees(root, options));
+  const stateFolder = stateFolderOf(root);
+  const inventory = await inventoryIn(stateFolder);
+  const items = [
+    ...(inventory ? describeDatabase(inventory, options) : []),
+    ...listed,
+    ...describePaths(root, stateFolder ? wipedFiles(stateFolder, !options.memories) : []),
+  ];
+  if (items.length === 0) return undefined;
+  const notes = [
+    readAddress(root) && "The fleet is taken down first.",
+    inventory?.spendingFrom && "Today's spending stays.",
+    options.memories
+      ? "Memories that were synced stay at knowledge.remote, and come back from there."
+      : "Memories stay, unless you add --memories.",
+  ];
+  await approveRemoval([...items, AUTOMATIC_COPIES], options, notes.filter(Boolean).join(" "));
   await takeDown(root);
-  return [...(await removeWorktrees(worktrees, options)), ...removeState(root)];
+
+  const worktrees = await forcedWorktrees(root, options);
+  await approveAdditions(listed, describeLosses(root, worktrees), options);
+  const kept = { memories: !options.memories, spendingFrom: inventory?.spendingFrom };
+  const deleted: string[] = [];
+  await finishAll(
+    async () => deleted.push(...(await removeWorktrees(worktrees, options))),
+    async () => stateFolder && deleted.push(...(await runWipeJob("wipe", { root, stateFolder, kept }))),
+  );
+  return deleted;
 }
 
 /** A fleet that is down is lent a supervisor, which starts no schedule or bridge, and is down again afterwards. */
@@ -31,30 +87,38 @@ async function borrowing<Result>(root: string, use: () => Promise<Result>): Prom
 }
 
 async function wipeWorker(client: Client, worker: string, options: Options): Promise<string[]> {
+  if (options.memories) {
+    throw badInput(
+      "Memories belong to no one worker. `orchestrator memory forget --purge ID` deletes one, " +
+        "and `orchestrator wipe --memories` all of them.",
+    );
+  }
   const { root } = client;
-  const { messages, reports, paths } = await borrowing(root, () => client.call("wipe", { worker, dryRun: true }));
-  const rows = `${plural(messages, "message")} to ${worker}, its ${plural(reports, "report")} and its events`;
-  const worktrees = options.force ? worktreesOf(root, worker) : [];
-  await approveRemoval([rows, ...worktrees.map(describeWorktree), ...describePaths(root, paths)], options);
-  return borrowing(root, async () => [
-    ...(await client.call("wipe", { worker })).paths,
-    ...(await removeWorktrees(worktrees, options)),
-  ]);
+  const plan = await borrowing(root, () => client.call("wipe", { worker, dryRun: true }));
+  const whose = plan.subagents.length > 0 ? `${worker} and its ${plural(plan.subagents.length, "subagent")}` : worker;
+  const listed = describeLosses(root, await forcedWorktrees(root, options, worker));
+  const rows = `of ${whose}: ${describeHistory(plan)}, all events and cached replies`;
+  await approveRemoval(
+    [rows, ...listed, ...describePaths(root, plan.paths), AUTOMATIC_COPIES],
+    options,
+    "Its spending stays. So do memories, and what it has sent to other agents.",
+  );
+  const worktrees = await forcedWorktrees(root, options, worker);
+  await approveAdditions(listed, describeLosses(root, worktrees), options);
+  const deleted: string[] = [];
+  await finishAll(
+    async () => deleted.push(...(await borrowing(root, () => client.call("wipe", { worker }))).paths),
+    async () => deleted.push(...(await removeWorktrees(worktrees, options))),
+  );
+  return deleted;
 }
 
 export const run: Run<Options> = ({ folder, args: [worker], options }) =>
   withFleet(folder, async (client) => {
-    const dropsWorktrees = options.force && worktreesOf(client.root, worker).length > 0;
     const deleted = worker ? await wipeWorker(client, worker, options) : await wipeAll(client.root, options);
-    if (options.json) printJson({ deleted });
-    else if (dropsWorktrees)
-      print(`Wiped ${worker ? `${worker}, with its worktree` : "all state and worktrees"}. The manifest is as it was.`);
-    else if (worker) print(`Wiped ${worker}. Its folder and the manifest are as they were.`);
-    else
-      print(
-        deleted.length > 0
-          ? "Wiped. The manifest and the workers' folders are as they were."
-          : "There is no state to wipe.",
-      );
+    const folders = worker ? "its folder" : "the workers' folders";
+    const kept = options.force ? "The manifest is as it was." : `The manifest and ${folders} are as they were.`;
+    if (options.json) printJson({ deleted: deleted ?? [] });
+    else print(deleted ? `Wiped${worker ? ` ${worker}` : ""}. ${kept}` : "There is no state to wipe.");
     return undefined;
   });

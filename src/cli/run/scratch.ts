@@ -18,8 +18,8 @@ import { gitFolders, sharedGitFolder } from "../../sandbox/git.ts";
 import { mountPoints, OWN_COMMON_DIR } from "../../sandbox/mount-points.ts";
 import { identify, isRunning, type ProcessId } from "../../system/processes.ts";
 import { manifestPath } from "../../system/project.ts";
+import { removeIfEmpty, removePaths } from "../../system/remove.ts";
 import { replaceFile } from "../../system/replace-file.ts";
-import { removeIfEmpty } from "../removal.ts";
 
 const NOTE = "run.json";
 
@@ -65,13 +65,13 @@ export function makeScratch(folder: string): { root: string; remove(): void } {
   return {
     root,
     remove() {
-      rmSync(root, { recursive: true, force: true });
+      removePaths([root]);
       const others = siblings(prefix);
       const inUse = ({ owner, root }: (typeof others)[number]) =>
         [owner, readAddress(root)?.keeper].some((one) => one && isRunning(one));
       if (others.some(inUse)) return;
       // Those were left by runs that were killed.
-      for (const other of others) rmSync(other.root, { recursive: true, force: true });
+      removePaths(others.map((other) => other.root));
       for (const path of missing) removeMountPoint(path);
     },
   };

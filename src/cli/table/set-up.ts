@@ -68,9 +68,9 @@ export const setUpCommands: CommandSpec[] = [
   },
   {
     name: "wipe",
-    summary: "delete the messages and conversations of one worker, or all state; the manifest is kept",
+    summary: "delete the messages and conversations of one worker, or of all; today's spending and memories are kept",
     args: "[worker]",
-    options: { ...forced, ...confirmed },
+    options: { "--memories": "with no worker: delete the memories too", ...forced, ...confirmed },
     example: "wipe coder",
     load: () => import("../commands/wipe.ts"),
   },

@@ -1,12 +1,13 @@
 // From a source file and the project's present files to the new ones. Nothing here writes.
 import { basename, dirname } from "node:path";
 import { badInput, isFailure } from "../../system/failure.ts";
+import { SCHEMA_FILE } from "../../system/project.ts";
 import { render } from "../edit/append.ts";
 import { Document } from "../edit/document.ts";
 import { Findings } from "../findings.ts";
 import { parseManifest } from "../parse.ts";
 import { readManifest } from "../read.ts";
-import { manifestSettings, SCHEMA_FILE } from "../settings.ts";
+import { manifestSettings } from "../settings.ts";
 import { namesBySpelling } from "../shapes.ts";
 import type { Sources } from "../sources.ts";
 import { parseSyntax } from "../syntax.ts";

@@ -2,10 +2,9 @@ import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, realpat
 import { dirname, join, resolve } from "node:path";
 import { badInput, Failure, messageOf } from "../../system/failure.ts";
 import { recordMade } from "../../system/ledger.ts";
-import { manifestPath } from "../../system/project.ts";
+import { manifestPath, SCHEMA_FILE } from "../../system/project.ts";
 import { quoted } from "../findings.ts";
 import { manifestJsonSchema } from "../json-schema.ts";
-import { SCHEMA_FILE } from "../settings.ts";
 import type { Environment } from "../types.ts";
 import { codingTeam } from "./coding-team.ts";
 import { type FoundModel, findModel } from "./find-model.ts";

@@ -1,4 +1,5 @@
-import { fleetSettings, SCHEMA_FILE, type workerSettings } from "../settings.ts";
+import { SCHEMA_FILE } from "../../system/project.ts";
+import { fleetSettings, type workerSettings } from "../settings.ts";
 import type { Given } from "../shapes.ts";
 
 export type StarterWorker = Given<typeof workerSettings>;

@@ -14,6 +14,7 @@ export interface Run {
 export class Runs {
   readonly #supervisor: Supervisor;
   readonly #open = new Set<Run>();
+  #holds = 0;
 
   constructor(supervisor: Supervisor) {
     this.#supervisor = supervisor;
@@ -22,7 +23,7 @@ export class Runs {
   /** Called as the supervisor starts. One that takes over from another is `lent` if that one was. */
   open(lent = this.lent): void {
     if (lent !== this.lent) this.#supervisor.store.facts.set("lent", lent);
-    if (lent) setTimeout(() => this.#closeIfUnused(), UNCLAIMED_MS).unref();
+    this.#closeLater();
   }
 
   /** The supervisor was started for a run while the fleet was down. It does no timed or background work. */
@@ -35,6 +36,21 @@ export class Runs {
     if (!this.lent) return;
     this.#supervisor.store.facts.set("lent", undefined);
     this.#supervisor.reload();
+  }
+
+  get isBusy(): boolean {
+    return this.#open.size > 0;
+  }
+
+  /** A lent supervisor does not end in the middle of `work`, however long that takes. */
+  async holdOpen<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.#holds++;
+    try {
+      return await work();
+    } finally {
+      this.#holds--;
+      this.#closeLater();
+    }
   }
 
   begin(): Run {
@@ -56,9 +72,13 @@ export class Runs {
     return this.#closeIfUnused();
   }
 
+  #closeLater(): void {
+    if (this.lent) setTimeout(() => this.#closeIfUnused(), UNCLAIMED_MS).unref();
+  }
+
   async #closeIfUnused(): Promise<boolean> {
     const supervisor = this.#supervisor;
-    if (!this.lent || this.#open.size > 0) return false;
+    if (!this.lent || this.isBusy || this.#holds > 0) return false;
     const { fleet, chats } = supervisor;
     // A message has started one of the manifest's lanes meanwhile.
     const inUse = fleet.manifest.workers.some(({ id, lineage }) => !lineage && fleet.lane(id).wanted === "up");

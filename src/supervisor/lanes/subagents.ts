@@ -18,6 +18,11 @@ import { shouldRun } from "./machine.ts";
 /** Each is a process of its own. */
 const MOST_AT_ONCE = 16;
 
+const idPrefix = (root: string): string => `${root.slice(0, 40)}.`;
+
+/** Whether the id has the form of those that descend from `root`. A worker's id may have it too. */
+export const isSubagentId = (id: string, root: string): boolean => id.replace(/[0-9a-z]{7}$/, "") === idPrefix(root);
+
 export class Subagents {
   readonly #supervisor: Supervisor;
   /** `chat` has no entry in the manifest with its flags, so its settings are kept from its calls. */
@@ -36,7 +41,7 @@ export class Subagents {
     const running = fleet.manifest.workers.filter(({ lineage }) => lineage?.root === root && lineage.depth > 0).length;
     if (running >= MOST_AT_ONCE)
       throw badInput(`${MOST_AT_ONCE} subagents are running already. Let some finish first.`);
-    const id = `${root.slice(0, 40)}.${newId().slice(-7)}`;
+    const id = idPrefix(root) + newId().slice(-7);
     const row = { id, parent, turn, profile: profile ?? null };
     // An unknown profile is refused before anything is stored.
     this.#settingsOf(row, worker);
