@@ -18,7 +18,7 @@ test("each command that deletes a worktree names the files that git can't bring 
   fleet.write("local.conf", "mine");
   await asUser(fleet, "up").ok();
   for (const id of ids) await sh(id, "touch results.db; mkdir -p cache/x; touch cache/x/f; chmod 555 cache/x cache");
-  await fleet.ok("memory", "add", "--id", "m", "a fact");
+  await fleet.ok("memory", "add", "a fact");
   await fleet.ok("down");
 
   const commands = {
@@ -32,7 +32,7 @@ test("each command that deletes a worktree names the files that git can't bring 
       ["cache/", "local.conf", "made", "results.db"].map((name) => `${id}/${name}`),
     );
     expect([code, existsSync(join(fleet.root, id))], stderr).toEqual([0, false]);
-    if (id === "cleaned") expect(stderr).toMatch(/today's spending too\n +1 memory.*m: a fact/s);
+    if (id === "cleaned") expect(stderr).toMatch(/today's spending too\n +1 memory.*: a fact/s);
   }
   expect([git("branch"), readdirSync(join(fleet.root, ".pi"))]).toEqual(["* main", ["claw.jsonc"]]);
 });

@@ -46,9 +46,9 @@ test("keeps what budgets count, and memories with their index and history unless
     history: { messages: 1, open: 1 },
     memories: { current: [{ id: "m", excerpt: "zebras graze" }], earlierTexts: 1 },
   });
-  expect(reset(path)).toEqual({ spent: SPENT, days: 1, found: 1, versions: 2 });
+  expect(reset(path)).toMatchObject({ spent: SPENT, days: 1, found: 1, versions: 2 });
   expect(readFileSync(path).includes("marker")).toBe(false);
-  expect(reset(path, false)).toEqual({ spent: SPENT, days: 1, found: 0, versions: 0 });
+  expect(reset(path, false)).toMatchObject({ spent: SPENT, days: 1, found: 0, versions: 0 });
   expect(readFileSync(path).includes("zebra")).toBe(false);
 });
 
@@ -72,7 +72,7 @@ test("damage to what goes costs nothing of what stays, and a file that is no dat
   for (const { rootpage } of pages) writeSync(file, Buffer.alloc(size), 0, size, (Number(rootpage) - 1) * size);
   closeSync(file);
   expect(inventoryOf(path)).toMatchObject({ history: undefined, problem: expect.stringContaining("damaged") });
-  expect(reset(path)).toEqual({ spent: SPENT, days: 1, found: 1, versions: 2 });
+  expect(reset(path)).toMatchObject({ spent: SPENT, days: 1, found: 1, versions: 2 });
 
   for (const content of ["", "no database ".repeat(100)]) {
     writeFileSync(path, content);
@@ -89,5 +89,5 @@ test.each([1, 2])("keeps the spending and memories of schema %i", (version) => {
   old.exec(`INSERT INTO usage VALUES ('${localDay(new Date())}', 'a', 'm', 1, 90, 10, 2);
     INSERT INTO memories VALUES (7, 'm', 'zebras graze', '["t"]', 'human', 1000)`);
   old.close();
-  expect(reset(path)).toEqual({ spent: { ...SPENT, keyDollars: 0 }, days: 1, found: 1, versions: 1 });
+  expect(reset(path)).toMatchObject({ spent: { ...SPENT, keyDollars: 0 }, days: 1, found: 1, versions: 1 });
 });

@@ -16,8 +16,8 @@ test("no wipe, nor removing and adding the worker, renews a spent budget; memori
   const fleet = await startFleet({ agents: { defaults: { maxDailyTokens: 50 } }, workers: ["a", "b"] });
   fleet.server.script = () => ({ text: "done", usage: { input: 90, output: 10 } });
   await ask(fleet, "a", "spend it");
-  await fleet.ok("memory", "add", "--id", "m", "an okapi");
-  await fleet.ok("memory", "add", "--id", "m", "a quagga");
+  const { id } = await fleet.json("memory", "add", "an okapi");
+  await fleet.ok("memory", "add", "--id", id, "a quagga");
   async function expectSpent() {
     await fleet.ok("up", "a");
     await post(fleet, "a", "more");
@@ -35,11 +35,11 @@ test("no wipe, nor removing and adding the worker, renews a spent budget; memori
   expect(stderr).toMatch(/1 message \(1 not finished\).*Today's spending stays. Memories stay/s);
   await expectSpent();
   expect(await fleet.json("memory", "search", "quagga")).toHaveLength(1);
-  expect(await fleet.ok("memory", "history", "m")).toContain("an okapi");
+  expect(await fleet.ok("memory", "history", id)).toContain("an okapi");
 
   await fleet.ok("down");
   expect((await fleet.run(["wipe", "--memories", "--yes"])).stderr).toMatch(
-    /1 memory and 1 earlier text\n +m: a quagga/,
+    /1 memory and 1 earlier text\n +\S+: a quagga/,
   );
   expect(["okapi", "quagga"].flatMap((word) => filesHolding(fleet, word))).toEqual([]);
   await expectSpent();
