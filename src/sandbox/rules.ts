@@ -1,19 +1,22 @@
 // From an agent's settings and the disk as it is now, to the rules of policy/paths.ts.
 import { mkdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { PathSettings } from "../manifest/types.ts";
 import { accessTo, type Grant, type Guard, isWithin, type PathRules } from "../policy/paths.ts";
 import type { Neighbours } from "../protocol/lane-methods.ts";
-import { manifestPath, secretsPath } from "../system/project.ts";
 import { ATTACHMENTS, PRIVATE } from "../system/state-files.ts";
 import { gitFolders, hiddenReflogs, Repositories, sharedGitFolder, steeringFiles } from "./git.ts";
 import { entryAt, type Followed, followOrKeep, isBent, type Link } from "./links.ts";
 import { outsidePath, trustedPath } from "./programs.ts";
+import { secretPaths, sharedSkills } from "./secret-paths.ts";
 import { ESSENTIAL_FILES, systemPaths } from "./system-paths.ts";
 
 /** Only Linux can show a folder at another path. */
 const CAN_MOUNT = process.platform === "linux";
+
+/** Among the lane's private folders, the one for output that was too long to show. The agent can only read it. */
+export const OUTPUT = "output";
 
 /** What agent programs load from the folder that they work in. */
 const AGENT_FILES = [".pi", ".claude", ".codex", ".mcp.json"];
@@ -30,9 +33,8 @@ export interface Site {
   updating?: boolean;
 }
 
-/** What the engine adds: where its login is, and the code that it runs. */
+/** What the engine adds: the code that it runs. */
 export interface EnginePaths {
-  secret: string[];
   runsOutside: string[];
 }
 
@@ -59,7 +61,7 @@ export class RuleBook {
   /** PATH without what the agent can write to. */
   readonly trustedPath: string;
   /** The lane's private folders: where each is on the host, and where the agent sees it. */
-  readonly own: Record<"tmp" | "home" | "settings" | "attachments", { source: string; path: string }>;
+  readonly own: Record<"tmp" | "home" | "settings" | "attachments" | "output", { source: string; path: string }>;
   readonly #site: Site;
   readonly #engine: EnginePaths;
   readonly #writable: string[];
@@ -84,46 +86,31 @@ export class RuleBook {
     if (!restrictToWorkspace || allowReadOutsideWorkspace) this.#grant("/", restrictToWorkspace ? "read" : "write");
     else for (const path of systemPaths(this.trustedPath, this.home, writable)) this.#grant(path, "read");
     for (const path of ESSENTIAL_FILES) this.#grant(path, "read", true);
-    if (accessTo(this.#bare(), site.root).access !== "none")
-      this.#grant(join(site.root, ".pi", "skills"), "read", true);
+    if (accessTo(this.#bare(), site.root).access !== "none") this.#grant(sharedSkills(site.root), "read", true);
 
     this.own = {
       tmp: this.#own(join(PRIVATE, "tmp"), "write", "/tmp"),
       home: this.#own(join(PRIVATE, "home"), "write", this.home),
       settings: this.#own(join(PRIVATE, "settings"), "read"),
       attachments: this.#own(ATTACHMENTS, "read"),
+      output: this.#own(join(PRIVATE, OUTPUT), "read"),
     };
     const reflogs = hiddenReflogs(this.workspace);
     if (reflogs) this.#grants.push({ path: reflogs, source: this.#made(join(PRIVATE, "reflogs")), access: "write" });
   }
 
-  /** Lets the agent read one file of ours, such as a command's full output. */
-  allowReading(file: string): void {
-    if (!this.#grants.some(({ path }) => path === file)) this.#grant(file, "read");
-  }
-
-  /** Whether the agent could put something else in this file's place. */
-  canReplace(file: string): boolean {
-    return isBent(file, this.#writable) || accessTo(this.#bare(), followOrKeep(file).real).access === "write";
-  }
-
   /** Guards are looked up afresh each time, since the host may replace what they name. Reading needs only some. */
   rules(neighbours: Neighbours, wanted: "read" | "write"): SiteRules {
-    const { root, folder, sockets, paths } = this.#site;
-    const uid = process.getuid?.();
-    const secret = [
-      ...[join(root, ".pi"), manifestPath(root), secretsPath(root), dirname(dirname(folder)), ...this.#engine.secret],
-      // A socket answers even through a read-only mount, and these would run commands for whoever asks.
-      ...[sockets, `/tmp/orchestrator-${uid}`, join(process.env.TMUX_TMPDIR ?? "/tmp", `tmux-${uid}`)],
-      ...["/proc", "/dev", ...(paths.restrictToWorkspace ? ["/run"] : [])],
-    ];
+    const { root, cwd, sockets, paths } = this.#site;
+    // A sandbox shows the lane's own folders and devices in the first two. The system's services answer in /run.
+    const replaced = [sockets, "/dev", ...(paths.restrictToWorkspace ? ["/run"] : [])];
     const guard = (most: Guard["most"], kind: Guard["kind"]) => (named: string) => {
       const followed = followOrKeep(named);
       return { ...followed, named, path: followed.real, most, kind };
     };
     const guards = [
       ...paths.blockPaths.map(guard("none", "blocked")),
-      ...secret.map(guard("none", "secret")),
+      ...[...new Set([...secretPaths(root, cwd), ...replaced])].map(guard("none", "secret")),
       ...(wanted === "write" ? [...new Set(this.#runOutside(neighbours))].map(guard("read", "runsOutside")) : []),
     ];
     return { grants: this.#grants, guards, links: this.#links };

@@ -1,3 +1,4 @@
+import type { Status } from "../../protocol/methods.ts";
 import { PROTOCOL_VERSION } from "../../protocol/version.ts";
 import { packageVersion } from "../../system/build.ts";
 import { badInput } from "../../system/failure.ts";
@@ -7,6 +8,13 @@ import { sinceTime } from "../history.ts";
 import { printLanes } from "../lanes-table.ts";
 import { print, printJson, say } from "../output.ts";
 import { printRecap } from "../recap.ts";
+
+const REASONS = { unpriced: "no known price", plan: "paid by a plan" };
+
+function sayUncounted(models: Status["uncounted"]): void {
+  const named = models.map(({ model, why }) => `${model} (${REASONS[why]})`).join(", ");
+  if (named) say(`The default maxDailyCost does not count ${named}.`);
+}
 
 export const run: Run<{ watch?: boolean; since?: string; json?: boolean }> = ({ folder, options }) =>
   withFleet(folder, async (client) => {
@@ -25,6 +33,7 @@ export const run: Run<{ watch?: boolean; since?: string; json?: boolean }> = ({ 
       printLanes(status.workers);
       // A supervisor of an earlier version lists none.
       for (const { id, queued } of status.pools ?? []) if (queued > 0) print(`${queued} more queued for any ${id}.`);
+      sayUncounted(status.uncounted ?? []);
       if (since) printRecap(since);
     }
     if (release !== packageVersion() || (await client.hello()).version !== PROTOCOL_VERSION) {

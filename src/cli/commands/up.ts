@@ -25,11 +25,12 @@ interface Options extends OverrideOptions {
 
 function bringUp(client: Client, workers: string[], options: Options): Promise<Started> {
   const flags = flagsOf(options);
-  return withSupervisor(client.root, async (startedHere) => {
+  const up = async (startedHere: boolean) => {
     const trust = options.trust ?? (await askTrust(client, workers));
     // After a crash or a reboot, a lane that the person had stopped stays stopped.
     return client.call("up", { workers, env: sharedEnvironment(), trust, flags, keepStopped: startedHere });
-  });
+  };
+  return withSupervisor(client.root, up, "start");
 }
 
 export const run: Run<Options> = ({ folder, args, options }) =>

@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { userPiFolder } from "../../engines/pi/files.ts";
-import type { Worker } from "../../manifest/types.ts";
+import { pickVariables } from "../../manifest/setting-variables.ts";
+import type { Environment, Worker } from "../../manifest/types.ts";
 import { bundlePath } from "../../system/build.ts";
 import { Failure } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
@@ -20,11 +21,12 @@ export interface PiView {
 }
 
 /** Pi's command line lists only models with keys, and answers alike for a name that is unknown and one that is ambiguous. */
-const FIND_UNKNOWN = `
+const LOOK_UP = `
 const pi = await import(process.argv[1]);
 const modelRuntime = await pi.ModelRuntime.create({ refreshOnCreate: false });
 const isUnknown = (cliModel) => / not found\\./.test(pi.resolveCliModel({ cliModel, modelRuntime }).error ?? "");
-console.log(JSON.stringify(JSON.parse(process.argv[2]).filter(isUnknown)));`;
+const ids = modelRuntime.getModels().map(({ id }) => id);
+console.log(JSON.stringify({ unknown: JSON.parse(process.argv[2]).filter(isUnknown), ids }));`;
 
 function piFile(name: string): string {
   const folders = createRequire(bundlePath("cli.cjs")).resolve.paths("pi") ?? [];
@@ -43,8 +45,8 @@ export class PiProbe {
   }
 
   /** What Pi sees with this worker's keys. Its extensions and the rest of its `env` could run a cloned project's code. */
-  async view({ env }: Worker): Promise<PiView> {
-    const keys = Object.fromEntries(Object.entries(env).filter(([name]) => /_(KEY|TOKEN)$/.test(name)));
+  async view({ env, shellEnv }: Worker): Promise<PiView> {
+    const keys = pickVariables({ ...shellEnv, ...env }, (name) => /_(KEY|TOKEN)$/.test(name));
     const { stdout } = await this.#ask([piFile("cli.js"), "--list-models", "--no-approve"], keys);
     const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
     const header = rows.findIndex(([first, second]) => first === "provider" && second === "model");
@@ -65,21 +67,21 @@ export class PiProbe {
     return reason !== "provider_not_found";
   }
 
-  /** The selectors that match no model of Pi's, with or without a key. */
-  async unknownAmong(selectors: string[]): Promise<string[]> {
-    const script = ["--input-type=module", "--eval", FIND_UNKNOWN, pathToFileURL(piFile("index.js")).href];
+  /** The selectors that match no model of Pi's, and the ids of all its models, with or without a key. */
+  async lookUp(selectors: string[]): Promise<{ unknown: string[]; ids: string[] }> {
+    const script = ["--input-type=module", "--eval", LOOK_UP, pathToFileURL(piFile("index.js")).href];
     return JSON.parse((await this.#ask([...script, JSON.stringify(selectors)], {})).stdout);
   }
 
   /** `args` are Node's. Workers that are set up alike share one run. */
-  #ask(args: string[], env: Worker["env"]) {
+  #ask(args: string[], env: Environment) {
     const key = JSON.stringify([args, env]);
     const answer = this.#answers.get(key) ?? this.#run(args, env);
     this.#answers.set(key, answer);
     return answer;
   }
 
-  async #run(args: string[], own: Worker["env"]): Promise<{ stdout: string; stderr: string }> {
+  async #run(args: string[], own: Environment): Promise<{ stdout: string; stderr: string }> {
     const scratch = mkdtempSync(join(tmpdir(), "orchestrator-doctor-"));
     try {
       for (const name of BORROWED) {

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { CLUSTER_VERSION, sizeOf } from "../../bridges/nats/envelopes.ts";
 import type { Membership } from "../../bridges/nats/membership.ts";
+import { whyUnconfined } from "../../engines/unconfined.ts";
 import { HOST_VARIABLE } from "../../manifest/cluster.ts";
 import type { Worker } from "../../manifest/types.ts";
 import type { Status, WaitingApproval, WorkerStatus } from "../../protocol/methods.ts";
@@ -81,7 +82,8 @@ export class FarLanes implements Far {
     return [...membership.records].flatMap(([host, record]) => (whyUnreachable(host, membership) ? [] : record));
   }
 
-  #statusOf({ id, host = "", title, emoji, pool }: Worker): WorkerStatus {
+  #statusOf(worker: Worker): WorkerStatus {
+    const { id, host = "", title, emoji, pool } = worker;
     const record = this.#membership.records.get(host);
     const last = record?.workers.find((lane) => lane.id === id);
     const unlisted = record?.partial
@@ -109,6 +111,8 @@ export class FarLanes implements Far {
         queued: own.queued,
       },
       state: "unreachable",
+      // Where its machine has never said, this one's manifest is the best that is known.
+      unconfined: last ? last.unconfined : (whyUnconfined(worker) ?? null),
       reason: why ?? null,
       needsPerson: !record?.down || own.queued > 0,
     };
