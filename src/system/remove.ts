@@ -1,6 +1,7 @@
 // Deletes files and folders whatever an agent has done to their modes.
 import { randomUUID } from "node:crypto";
 import { chmodSync, lstatSync, readdirSync, renameSync, rmdirSync, statSync, unlinkSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errnoOf, Failure, messageOf } from "./failure.ts";
 
@@ -58,6 +59,10 @@ export function removePaths(paths: string[]): void {
   if (left.length === 0) return;
   throw new Failure(["These could not be deleted in full:", ...left, "Fix that, and try again."].join("\n"));
 }
+
+/** As `removePaths`, but it holds up the process only for what a plain removal leaves. */
+export const removeInBackground = (path: string): Promise<void> =>
+  rm(path, { recursive: true, force: true }).catch(() => removePaths([path]));
 
 /** Leaves alone whatever is not an empty folder that may be deleted. */
 export function removeIfEmpty(folder: string): void {

@@ -1,5 +1,5 @@
 // Bounds the attachments that ended messages leave in each lane's folder.
-import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
@@ -7,6 +7,7 @@ import { beyond } from "../../policy/retention.ts";
 import { MINUTE } from "../../policy/timing.ts";
 import { entryAt } from "../../sandbox/links.ts";
 import { openAttachments } from "../../store/leftovers.ts";
+import { removePaths } from "../../system/remove.ts";
 import { ATTACHMENTS, LANES } from "../../system/state-files.ts";
 import type { Part } from "../parts.ts";
 import type { Supervisor } from "../supervisor.ts";
@@ -72,7 +73,7 @@ export class OldAttachments implements Part {
     const needed = new Set(openAttachments(store.db).map(dirname));
     const ended = all.filter(({ name }) => !needed.has(name));
     for (const { name, at } of beyond(ended, ALLOWANCE)) {
-      if (Date.now() - at > GRACE_MS) rmSync(join(place.laneFolder(id), name), { recursive: true, force: true });
+      if (Date.now() - at > GRACE_MS) removePaths([join(place.laneFolder(id), name)]);
     }
   }
 }

@@ -91,7 +91,8 @@ export function makeRunFolder({ root, runFolder, sockets: top, tmuxConfig }: Pla
 export function vacate({ root, runFolder }: Place): void {
   removeMountPoints(root);
   rmSync(dirname(runFolder), { recursive: true, force: true });
-  for (const pathOf of [lastGoodPath, variablesPath, loginRecordPath, addressPath]) rmSync(pathOf(root), { force: true });
+  for (const pathOf of [lastGoodPath, variablesPath, loginRecordPath, addressPath])
+    rmSync(pathOf(root), { force: true });
 }
 
 /** Creates a missing folder for an agent to work in, and notes it for `clean`. Says whether it was missing. */
