@@ -146,7 +146,7 @@ function writeDraft(path: string, draft: string, kept: Kept): boolean {
     to.exec("COMMIT");
     return copied > 0;
   } catch (error) {
-    throw new Failure(`Can't write ${path} anew, so it is as it was: ${messageOf(error)}.`);
+    throw new Failure(`Can't write ${path} anew, so it is as it was: ${messageOf(error)}. Fix that, and try again.`);
   } finally {
     to.close();
     from.close();

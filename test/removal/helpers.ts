@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { errnoOf } from "../../src/system/failure.ts";
 import type { Fleet } from "../rig/index.ts";
 import { builtCli, userNode } from "../rig/paths.ts";
 
@@ -8,8 +9,14 @@ export const stateFolder = (fleet: Fleet) => join(fleet.root, ".pi", "clawas");
 /** The files under the state folder whose bytes hold the text. */
 export function filesHolding(fleet: Fleet, text: string): string[] {
   const holds = (path: string) => lstatSync(path).isFile() && readFileSync(path).includes(text);
-  const names = readdirSync(stateFolder(fleet), { recursive: true, encoding: "utf8" });
-  return names.filter((name) => holds(join(stateFolder(fleet), name)));
+  try {
+    const names = readdirSync(stateFolder(fleet), { recursive: true, encoding: "utf8" });
+    return names.filter((name) => holds(join(stateFolder(fleet), name)));
+  } catch (error) {
+    // A running fleet removes files too, such as those of a subagent that has just ended.
+    if (errnoOf(error) === "ENOENT" && existsSync(stateFolder(fleet))) return filesHolding(fleet, text);
+    throw error;
+  }
 }
 
 /** A command line that file modes bind. Root drops its privileges in a user namespace, and still owns its files. */

@@ -36,8 +36,13 @@ test("only the latest ended subagents keep their transcripts, and none its tempo
   );
   const within = (id) => readdirSync(join(fleet.root, LANES, id));
   expect([earlier[1], earlier[2], "api.backend"].map(within)).toEqual([["notes.md"], ["sessions"], ["sessions"]]);
-  const latest = within(".").find((id) => id.startsWith("lead."));
-  expect([within(latest).includes("sessions"), within(latest).includes("private")]).toEqual([true, false]);
+  // The subagent starts one of its own, which ends first and may be what set off that pruning.
+  const latest = within(".").filter((id) => id.startsWith("lead."));
+  await poll(
+    () => "the temporary files to go",
+    () => latest.every((id) => !within(id).includes("private")),
+  );
+  expect(latest.map((id) => within(id).includes("sessions"))).toEqual([true, true]);
 });
 
 test("the oldest attachments of ended messages go, an open message keeps its own, and retry says so", async () => {
