@@ -31,6 +31,7 @@ import type { Loaded } from "./setup/loading.ts";
 import { hideLogins } from "./setup/logins.ts";
 import { makeRunFolder, type Place, vacate } from "./setup/place.ts";
 import { abandonFleet, endTmux, tmuxAt } from "./teardown.ts";
+import { RunFiles } from "./setup/run-files.ts";
 import { Worktrees } from "./worktrees/worktrees.ts";
 
 export class Supervisor {
@@ -41,6 +42,7 @@ export class Supervisor {
   readonly tmux: TmuxServer;
   readonly processes = new LaneProcesses(this);
   readonly runs = new Runs(this);
+  readonly runFiles = new RunFiles(this);
   readonly fleet: Fleet;
   readonly viewers: Viewers;
   readonly subagents: Subagents;
@@ -145,6 +147,7 @@ export class Supervisor {
       this.#server = serve(this).on("error", (error) => void this.log.write(error));
       this.viewers.watch(place);
     }
+    this.runFiles.restore();
     const tmuxServer = existsSync(place.tmuxSocket) ? undefined : this.store.facts.get("tmuxServer");
     // This asks tmux to make its socket again.
     if (tmuxServer) signal(tmuxServer, "SIGUSR1");

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { badInput } from "./failure.ts";
 
 export const manifestPath = (root: string): string => join(root, ".pi", "claw.jsonc");
+export const SCHEMA_FILE = "claw.schema.json";
 export const secretsPath = (root: string): string => join(root, ".pi", "claw.env");
 
 /** Where `backup` writes unless it is told where. No lane can read there, and no command of ours deletes there. */

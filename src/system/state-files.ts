@@ -1,9 +1,11 @@
 // The names of all that we keep in the state folder. Deleting goes by these, so a file that a person put there stays.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { controlFolder } from "./project.ts";
 
 export const DATABASE = "state.db";
+/** Where `wipe` writes the next database. */
+export const DATABASE_DRAFT = `${DATABASE}.new`;
 /** The database, and what SQLite keeps beside it. */
 export const DATABASE_FILES = ["", "-wal", "-shm", "-journal"].map((suffix) => DATABASE + suffix);
 /** Holds the automatic copies of the database, and what `restore` has replaced. */
@@ -22,22 +24,29 @@ export const ATTACHMENTS = "attachments";
 /** A lane's own temporary and home folders, and the settings that its commands see. */
 export const PRIVATE = "private";
 
-const TRANSCRIPT = /^\d{4}-.*\.jsonl(\.\w+\.journal)?$/;
-
 /** What Pi keeps in an agent folder by itself. */
 const PI_OWN = ["auth.json", "auth.json.lock", "models-store.json", "mcp-auth.json", "mcp.log", "npm", "git", "tmp"];
+/** These may quote its screen or a conversation. */
+const PI_LOGS = ["crashes.json", "pi-debug.log", "pi-tui-crash.log"];
 
 const within = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 const existing = (folder: string, names: string[]): string[] =>
-  names.map((name) => join(folder, name)).filter(existsSync);
+  names.map((name) => join(folder, name)).filter((path) => entryAt(path));
 
+export const logFiles = (stateFolder: string): string[] => existing(stateFolder, [ERROR_LOG, `${ERROR_LOG}.1`]);
+
+/** A transcript, its journal, or the draft of either that a crash has left. */
+const TRANSCRIPT = /^\d{4}-.*\.jsonl(\.\w+\.journal)?(\.\d+\.new)?$/;
+
+/** A symlink in place of the lane's folder or its `sessions` is given itself, and nothing behind it. */
 export function laneFiles(laneFolder: string): string[] {
+  if (entryAt(laneFolder)?.isSymbolicLink()) return [laneFolder];
   const sessions = join(laneFolder, SESSIONS);
-  const transcripts = within(sessions).filter((name) => TRANSCRIPT.test(name));
-  return [
-    ...existing(sessions, [...transcripts, AGENT_HOME]),
-    ...existing(laneFolder, [ATTACHMENTS, DRAFT, PRIVATE, ...PI_OWN]),
-  ];
+  const conversations = entryAt(sessions)?.isSymbolicLink()
+    ? [sessions]
+    : existing(sessions, [...within(sessions).filter((name) => TRANSCRIPT.test(name)), AGENT_HOME]);
+  return [...conversations, ...existing(laneFolder, [ATTACHMENTS, DRAFT, PRIVATE, ...PI_OWN, ...PI_LOGS])];
 }
 
 /** The files, and the folders to remove afterwards if they are then empty, innermost first. */
@@ -46,7 +55,7 @@ export function stateFiles(stateFolder: string): { files: string[]; folders: str
     ? readdirSync(join(stateFolder, LANES), { withFileTypes: true }).filter((entry) => entry.isDirectory())
     : [];
   const laneFolders = lanes.map(({ name }) => join(stateFolder, LANES, name));
-  const own = [...DATABASE_FILES, COPIES, ERROR_LOG, `${ERROR_LOG}.1`, MEMORY_CLONE, MEMORY_IMPORT];
+  const own = [...DATABASE_FILES, DATABASE_DRAFT, COPIES, ERROR_LOG, `${ERROR_LOG}.1`, MEMORY_CLONE, MEMORY_IMPORT];
   return {
     files: [...existing(stateFolder, own), ...laneFolders.flatMap(laneFiles)],
     folders: [...laneFolders.flatMap((folder) => [join(folder, SESSIONS), folder]), join(stateFolder, LANES)],

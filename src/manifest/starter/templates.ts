@@ -1,5 +1,6 @@
+import { SCHEMA_FILE } from "../../system/project.ts";
 import { agentSettings } from "../agent-settings.ts";
-import { fleetSettings, SCHEMA_FILE, type workerSettings } from "../settings.ts";
+import { fleetSettings, type workerSettings } from "../settings.ts";
 import type { Given } from "../shapes.ts";
 
 export type StarterWorker = Given<typeof workerSettings>;
