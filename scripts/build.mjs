@@ -55,7 +55,7 @@ const bundles = {
   "page.css": { entry: "dashboard/page/styles/index.css", ...browser },
   "supervisor.cjs": { entry: "supervisor/main.ts", ...commonJs },
   "cluster.cjs": { entry: "supervisor/cluster/cluster.ts", ...commonJs },
-  "backup.cjs": { entry: "backup/main.ts", ...commonJs },
+  "maintenance.cjs": { entry: "maintenance/main.ts", ...commonJs },
   "find-node.cjs": { entry: "system/node.ts", ...commonJs },
   "compile-cache.cjs": { entry: "system/compile-cache.ts", ...commonJs },
   "pi-lane.mjs": { entry: "engines/pi/lane/main.ts", format: "esm" },

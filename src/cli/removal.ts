@@ -1,18 +1,18 @@
 // What the commands that delete share: listing what goes, and asking.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { runJob } from "../maintenance/run-job.ts";
 import type { History } from "../store/forget.ts";
 import type { Inventory } from "../store/reset.ts";
 import { badInput, Failure } from "../system/failure.ts";
 import { DATABASE, lastStateFolder, SESSIONS } from "../system/state-files.ts";
 import { plural } from "../system/text.ts";
-import { runWipeJob } from "../wipe/run-job.ts";
 import { say } from "./output.ts";
 import { canAsk, confirm } from "./terminal.ts";
 
 const MAX_MEMORIES_LISTED = 50;
 
-export const AUTOMATIC_COPIES = "the automatic copies of the database";
+export const AUTOMATIC_COPIES = "the automatic copies of the database, and any state that `restore` has kept aside";
 
 export interface RemovalOptions {
   yes?: boolean;
@@ -76,4 +76,4 @@ export function stateFolderOf(root: string): string | undefined {
 
 /** Nothing if there is no database. */
 export const inventoryIn = async (stateFolder: string | undefined): Promise<Inventory | undefined> =>
-  stateFolder && existsSync(join(stateFolder, DATABASE)) ? runWipeJob("inventory", { stateFolder }) : undefined;
+  stateFolder ? runJob("inventory", stateFolder) : undefined;

@@ -11,7 +11,6 @@ import { anything, dictionary, list, section, setting } from "./shapes.ts";
 import { webSections } from "./web.ts";
 import { landingSettings } from "./worktree-settings.ts";
 
-/** Where `init` saves the JSON Schema, beside the manifest. */
 /** What Pi, pi-clawa and we keep in `.pi/`. The state folder is ours to fill and wipe, so it must be none of them. */
 const TAKEN_IN_PI_FOLDER = [
   ...["agent", "extensions", "git", "npm", "prompts", "sessions", "skills", "themes"],

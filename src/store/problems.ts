@@ -6,6 +6,7 @@ import { storageProblem } from "../system/storage-error.ts";
 
 /** SQLite's primary result codes. */
 export const Sqlite = {
+  error: 1,
   perm: 3,
   busy: 5,
   locked: 6,

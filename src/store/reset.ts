@@ -1,20 +1,22 @@
 // Starts the database afresh. What stays is copied into a new file, so no free page or index can hold the rest, and
 // damage elsewhere in the old file is no obstacle.
+
 import { renameSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { localDay } from "../system/calendar.ts";
 import { Failure, messageOf } from "../system/failure.ts";
 import { removePaths } from "../system/remove.ts";
-import { databaseDraft, databaseFiles } from "../system/state-files.ts";
+import { DATABASE_DRAFT, DATABASE_FILES } from "../system/state-files.ts";
 import { excerpt } from "../system/text.ts";
+import { namedFailure } from "./database.ts";
 import type { History } from "./forget.ts";
 import { fromRow, type MemoryRow } from "./memory/rows.ts";
 import { indexWords } from "./memory/words.ts";
 import { MIGRATIONS, migrate } from "./migrations.ts";
+import { isDamage, Sqlite, sqliteCode } from "./problems.ts";
 
 const MEMORY_TABLES = ["memories", "memory_versions", "memory_bases", "memory_unsent", "memory_marks"];
-/** SQLite's codes for a missing table, a malformed page, and a file that is no database. */
-const DAMAGE_CODES = [1, 11, 26];
 /** No time zone is further behind UTC. */
 const MAX_ZONE_LAG_MS = 12 * 3_600_000;
 const EXCERPT_LENGTH = 70;
@@ -32,9 +34,6 @@ export interface Kept {
   memories: boolean;
   spendingFrom: string | undefined;
 }
-
-const isDamage = (error: unknown): boolean =>
-  DAMAGE_CODES.includes(((error as { errcode?: number }).errcode ?? 0) & 0xff);
 
 const single = (db: DatabaseSync, sql: string, ...values: SQLInputValue[]) =>
   Object.values(db.prepare(sql).get(...values) ?? {})[0];
@@ -94,7 +93,8 @@ export function inventoryOf(path: string): Inventory {
     try {
       return part(db);
     } catch (error) {
-      if (!isDamage(error)) throw new Failure(`Can't read ${path}: ${messageOf(error)}.`);
+      // A missing table is a plain error to SQLite.
+      if (!isDamage(error) && sqliteCode(error) !== Sqlite.error) throw namedFailure(path, error, "read");
       problem = `it is damaged (${messageOf(error)})`;
       return undefined;
     }
@@ -146,7 +146,7 @@ function writeDraft(path: string, draft: string, kept: Kept): boolean {
     to.exec("COMMIT");
     return copied > 0;
   } catch (error) {
-    throw new Failure(`Can't write ${path} anew, so it is as it was: ${messageOf(error)}. Fix that, and try again.`);
+    throw new Failure(`${messageOf(namedFailure(path, error, "rewrite"))} The database is as it was.`);
   } finally {
     to.close();
     from.close();
@@ -155,11 +155,12 @@ function writeDraft(path: string, draft: string, kept: Kept): boolean {
 
 /** Whole or not at all. No supervisor may run. With nothing to keep, no file is left. */
 export function resetDatabase(path: string, kept: Kept): void {
-  const draft = databaseDraft(path);
+  const beside = (name: string) => join(dirname(path), name);
+  const draft = beside(DATABASE_DRAFT);
   removePaths([draft]);
   try {
     const isNeeded = writeDraft(path, draft, kept);
-    removePaths(databaseFiles(path).filter((file) => !isNeeded || (file !== path && file !== draft)));
+    removePaths(DATABASE_FILES.map(beside).filter((file) => !isNeeded || file !== path));
     if (isNeeded) renameSync(draft, path);
   } finally {
     removePaths([draft]);

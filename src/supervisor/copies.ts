@@ -1,8 +1,8 @@
 // Decides when the database is checked and copied.
 import { join } from "node:path";
-import { hasCopyOfToday, listCopies, makeCopiesFolder } from "../backup/copies.ts";
-import { checkDatabase, makeCopy } from "../backup/database.ts";
-import { JobFailure, runJob } from "../backup/run-job.ts";
+import { hasCopyOfToday, listCopies, makeCopiesFolder } from "../maintenance/copies.ts";
+import { checkDatabase, makeCopy } from "../maintenance/database.ts";
+import { JobFailure, runJob } from "../maintenance/run-job.ts";
 import { DamagedDatabase, StorageFailure } from "../store/database.ts";
 import { sizeOf } from "../store/integrity.ts";
 import { MIGRATIONS } from "../store/migrations.ts";

@@ -30,8 +30,8 @@ import { Configuration } from "./setup/configuration.ts";
 import type { Loaded } from "./setup/loading.ts";
 import { hideLogins } from "./setup/logins.ts";
 import { makeRunFolder, type Place, vacate } from "./setup/place.ts";
-import { abandonFleet, endTmux, tmuxAt } from "./teardown.ts";
 import { RunFiles } from "./setup/run-files.ts";
+import { abandonFleet, endTmux, tmuxAt } from "./teardown.ts";
 import { Worktrees } from "./worktrees/worktrees.ts";
 
 export class Supervisor {

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { badInput } from "./failure.ts";
 
 export const manifestPath = (root: string): string => join(root, ".pi", "claw.jsonc");
+/** Where `init` saves the JSON Schema, beside the manifest. */
 export const SCHEMA_FILE = "claw.schema.json";
 export const secretsPath = (root: string): string => join(root, ".pi", "claw.env");
 

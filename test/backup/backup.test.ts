@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { listCopies } from "../../src/backup/copies.ts";
+import { listCopies } from "../../src/maintenance/copies.ts";
 import { told } from "../engines/claude-helpers.ts";
 import { claude, codex, on, pi } from "../engines/conformance-recipes.ts";
 import { ask, lastRequest, NEVER, replyTo, send, supervisorPid } from "../recovery/helpers.ts";

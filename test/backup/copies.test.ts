@@ -1,19 +1,14 @@
-import { readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { listCopies } from "../../src/backup/copies.ts";
-import { makeCopy } from "../../src/backup/database.ts";
-import { purgeCopies } from "../../src/backup/purge.ts";
-import { forgetWorker, openStore } from "../../src/store/store.ts";
+import { listCopies } from "../../src/maintenance/copies.ts";
+import { makeCopy } from "../../src/maintenance/database.ts";
+import { openStore } from "../../src/store/store.ts";
 import { localDay } from "../../src/system/calendar.ts";
 import { send } from "../recovery/helpers.ts";
 import { poll, startFleet } from "../rig/index.ts";
-import { checkout } from "../rig/paths.ts";
 import { temporaryPath } from "../store/folder.ts";
 import { stateOf, zeroPage } from "./helpers.ts";
-
-// Outside a bundle, the backup program is not beside the code that starts it.
-vi.mock("../../src/system/build.ts", () => ({ bundlePath: (name: string) => join(checkout, "dist", name) }));
 
 afterEach(() => void vi.useRealTimers());
 
@@ -73,23 +68,38 @@ test("a fleet has a private copy after down, and makes the day's copy while it i
   expect(listCopies(stateOf(fleet)).map(({ day }) => day)).toEqual([localDay(new Date()), "2020-01-01"]);
 });
 
-test("purging leaves one fresh copy, and no deleted text in any file that a copy or a restore has left", async () => {
-  const fleet = await startFleet({ workers: ["gone", "stays"].map((id) => ({ id, autostart: false })) });
-  await fleet.ok("down", "gone", "stays");
-  await send(fleet, "gone", "a wiped text");
-  await send(fleet, "stays", "a kept text");
-  await fleet.ok("down");
-  await fleet.ok("restore", "--yes");
+test.each([
+  ["wipe <worker>", () => ["wipe", "gone", "--yes"], "a sent text"],
+  ["wipe", () => ["wipe", "--yes"], "a sent text"],
+  ["a purge", (id: string) => ["memory", "forget", "--purge", id], "a leaked text"],
+])("%s leaves one fresh copy, and nothing that a copy or a restore had kept", async (_, command, deleted) => {
+  const fleet = await startFleet({ workers: [{ id: "gone", autostart: false }] });
+  await fleet.ok("down", "gone");
+  await send(fleet, "gone", "a sent text");
+  await fleet.client.call("memory.add", { text: "a kept text" });
+  const { id } = await fleet.client.call("memory.add", { text: "a leaked text" });
+  await fleet.ok("restore", (await fleet.json("backup")).file, "--yes");
   const folder = stateOf(fleet, "copies");
+  const holding = (text: string) => readdirSync(folder).map((name) => readFileSync(join(folder, name)).includes(text));
   expect(readdirSync(folder)).toContainEqual(expect.stringContaining("replaced"));
-  const store = openStore(stateOf(fleet, "state.db"));
-  await store.db.commit(() => forgetWorker(store, "gone"));
+  expect(holding(deleted)).toContain(true);
 
-  await purgeCopies(stateOf(fleet));
+  await fleet.ok(...command(id));
 
-  store.db.close();
-  const contents = readdirSync(folder).map((name) => readFileSync(join(folder, name)));
-  expect(contents.map((bytes) => [bytes.includes("a kept text"), bytes.includes("a wiped text")])).toEqual([
-    [true, false],
-  ]);
+  expect([holding("a kept text"), holding(deleted)]).toEqual([[true], [false]]);
+});
+
+test("with the database missing, wipe does not take the last copy of the memories unasked", async () => {
+  const fleet = await startFleet({ workers: [{ id: "coder", autostart: false }] });
+  await fleet.client.call("memory.add", { text: "a kept text" });
+  await fleet.ok("down");
+  rmSync(stateOf(fleet, "state.db"));
+
+  expect(await fleet.run(["wipe", "--yes"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/missing.*restore/),
+  });
+  expect(listCopies(stateOf(fleet))).toHaveLength(1);
+  await fleet.ok("wipe", "--memories", "--yes");
+  await fleet.ok("up");
 });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, rmSync, statSync, truncateSync } 
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
-import { listCopies } from "../../src/backup/copies.ts";
+import { listCopies } from "../../src/maintenance/copies.ts";
 import { ask, kill, lastRequest, prompts, supervisorPid } from "../recovery/helpers.ts";
 import { startFleet } from "../rig/index.ts";
 import { allMessages, stateOf, zeroPage } from "./helpers.ts";

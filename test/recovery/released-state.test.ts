@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { listCopies } from "../../src/backup/copies.ts";
+import { listCopies } from "../../src/maintenance/copies.ts";
 import { allMessages, stateOf } from "../backup/helpers.ts";
 import { echo, prepareFleet } from "../rig/index.ts";
 import { checkout, userNode } from "../rig/paths.ts";

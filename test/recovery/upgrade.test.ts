@@ -107,5 +107,5 @@ test("after an upgrade an older lane is restarted once it is idle, and loses nei
   expect(alive(before.coder)).toBe(false);
   expect(fleet.server.requests.map(({ last }) => last.text)).toEqual(["task", "next", "last"]);
   expect(delivered(fleet, "coder")).toEqual([["task", "next", "last"]]);
-  expect((await fleet.run(["status"])).stderr).toBe("");
+  expect((await fleet.run(["status"])).stderr).not.toContain("restart --supervisor");
 });

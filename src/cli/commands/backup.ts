@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { timeInName } from "../../backup/copies.ts";
-import { runJob } from "../../backup/run-job.ts";
+import { timeInName } from "../../maintenance/copies.ts";
+import { runJob } from "../../maintenance/run-job.ts";
 import { badInput } from "../../system/failure.ts";
 import { makePrivateFolder } from "../../system/private-folder.ts";
 import { backupsFolder, findProjectRoot } from "../../system/project.ts";

@@ -1,11 +1,18 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { removeEmptyFolders } from "../../maintenance/wiped-files.ts";
 import { badInput, messageOf } from "../../system/failure.ts";
 import { madeIn } from "../../system/ledger.ts";
-import { controlFolder, findProjectRoot, manifestPath, SCHEMA_FILE, secretsPath } from "../../system/project.ts";
+import {
+  backupsFolder,
+  controlFolder,
+  findProjectRoot,
+  manifestPath,
+  SCHEMA_FILE,
+  secretsPath,
+} from "../../system/project.ts";
 import { finishAll, removeIfEmpty, removePaths } from "../../system/remove.ts";
 import { stateFiles } from "../../system/state-files.ts";
-import { removeEmptyFolders } from "../../wipe/files.ts";
 import type { Run } from "../command.ts";
 import { print, printJson, say } from "../output.ts";
 import {
@@ -108,7 +115,7 @@ export const run: Run<Options> = async ({ folder, options }) => {
   remove([...files.filter(isSetting), ...controlFiles(root)]);
   for (const path of [controlFolder(root), ...folders]) removeIfEmpty(path);
 
-  const kept = [...new Set([manifestPath(root), ...made.map(({ path }) => path)])].filter(
+  const kept = [...new Set([manifestPath(root), backupsFolder(root), ...made.map(({ path }) => path)])].filter(
     (path) => existsSync(path) && path !== dirname(manifestPath(root)),
   );
   const user = (path: string) => (basename(path) === ".gitignore" ? "keeps claw.env out of git" : "the manifest needs");

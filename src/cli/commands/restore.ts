@@ -1,8 +1,8 @@
 import { basename, resolve } from "node:path";
-import { listCopies, makeCopiesFolder } from "../../backup/copies.ts";
-import { makeDraftFolder } from "../../backup/drafts.ts";
-import type { Staged } from "../../backup/restore.ts";
-import { runJob } from "../../backup/run-job.ts";
+import { listCopies, makeCopiesFolder } from "../../maintenance/copies.ts";
+import { makeDraftFolder } from "../../maintenance/drafts.ts";
+import type { Staged } from "../../maintenance/restore.ts";
+import { runJob } from "../../maintenance/run-job.ts";
 import { readAddress } from "../../protocol/address.ts";
 import { makeStateFolder } from "../../supervisor/setup/place.ts";
 import { badInput, Code, Failure, isFailure, messageOf } from "../../system/failure.ts";

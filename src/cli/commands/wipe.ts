@@ -1,3 +1,5 @@
+import { runJob } from "../../maintenance/run-job.ts";
+import { wipedFiles } from "../../maintenance/wiped-files.ts";
 import { readAddress } from "../../protocol/address.ts";
 import type { Client } from "../../protocol/client.ts";
 import type { Inventory } from "../../store/reset.ts";
@@ -5,8 +7,6 @@ import { badInput, Failure } from "../../system/failure.ts";
 import { finishAll } from "../../system/remove.ts";
 import { DATABASE } from "../../system/state-files.ts";
 import { plural } from "../../system/text.ts";
-import { wipedFiles } from "../../wipe/files.ts";
-import { runWipeJob } from "../../wipe/run-job.ts";
 import type { Run } from "../command.ts";
 import { withFleet } from "../fleet.ts";
 import { print, printJson } from "../output.ts";
@@ -35,7 +35,7 @@ function describeDatabase(inventory: Inventory, { memories }: Options): string[]
   if (!memories && !inventory.memories) {
     throw new Failure(
       `Nothing was deleted. The memories in ${DATABASE} can't be kept, since ${problem}. ` +
-        "Add --memories to delete them with the rest.",
+        "`orchestrator restore` brings back the newest copy. Or add --memories to delete them with the rest.",
     );
   }
   return [
@@ -71,7 +71,7 @@ async function wipeAll(root: string, options: Options): Promise<string[] | undef
   const deleted: string[] = [];
   await finishAll(
     async () => deleted.push(...(await removeWorktrees(worktrees, options))),
-    async () => stateFolder && deleted.push(...(await runWipeJob("wipe", { root, stateFolder, kept }))),
+    async () => stateFolder && deleted.push(...(await runJob("wipe", root, stateFolder, kept))),
   );
   return deleted;
 }

@@ -1,5 +1,5 @@
-import { listCopies } from "../../backup/copies.ts";
-import { runJob } from "../../backup/run-job.ts";
+import { listCopies } from "../../maintenance/copies.ts";
+import { runJob } from "../../maintenance/run-job.ts";
 import { explainError } from "../../system/storage-error.ts";
 import { findStateFolder } from "../state-folder.ts";
 import { type Finding, fault, ok } from "./check.ts";

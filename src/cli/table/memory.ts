@@ -36,7 +36,10 @@ export const memoryCommands: CommandSpec[] = [
     name: "memory forget",
     summary: "delete memories",
     args: "<id...>",
-    options: { "--purge": "erase their earlier texts too, so that nothing can be restored", ...json },
+    options: {
+      "--purge": "erase their earlier texts and the automatic copies too, so that nothing can be restored",
+      ...json,
+    },
     example: "memory forget myt2k8f10a7be",
     load: () => import("../commands/memory/forget.ts"),
   },

@@ -4,6 +4,7 @@ import { tidyTags, tidyText } from "../../store/memories.ts";
 import { badInput, Failure, messageOf } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
 import type { MemoryActions } from "../../tools/memory.ts";
+import { eraseDeleted } from "../erase.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
 import type { Caller } from "./agent.ts";
@@ -105,14 +106,9 @@ async function purge(supervisor: Supervisor, ids: string[]): Promise<Memory[]> {
       return { id, text, tags, author, at };
     }),
   );
-  try {
-    await memories.scrub();
-  } catch (error) {
-    const retry = "The next purge of any memory erases it.";
-    throw new Failure(
-      `The memory is gone, but its text may still be in the database file: ${messageOf(error)}. ${retry}`,
-    );
-  }
+  await eraseDeleted(supervisor).catch((error) => {
+    throw new Failure(`The memory is gone. ${messageOf(error)} The next purge of any memory tries again.`);
+  });
   return purged;
 }
 

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import type { PersonResults } from "../../protocol/methods.ts";
 import { Topic } from "../../store/changes.ts";
 import { descendantsOf, forgetLane, historyOf } from "../../store/forget.ts";
-import { Failure, messageOf } from "../../system/failure.ts";
+import { Failure } from "../../system/failure.ts";
 import { finishAll, removeIfEmpty, removePaths } from "../../system/remove.ts";
 import { LANES, laneFiles, logFiles, SESSIONS } from "../../system/state-files.ts";
-import { purgeTraces } from "../../wipe/traces.ts";
 import { change, goingDown } from "../api/change.ts";
 import { override } from "../api/starting.ts";
+import { eraseDeleted } from "../erase.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { MAIN, PERSON } from "../wording.ts";
 import { isSubagentId } from "./subagents.ts";
@@ -53,14 +53,6 @@ function checkMainIsIdle({ chats, runs }: Supervisor): void {
   if (runs.isBusy) throw new Failure("An `orchestrator run` is under way. Let it end first.");
 }
 
-async function scrub({ store }: Supervisor): Promise<void> {
-  try {
-    await store.memories.scrub();
-  } catch (error) {
-    throw new Failure(`The text may still be in the database file, which can't be rewritten: ${messageOf(error)}.`);
-  }
-}
-
 /** A lane that ran is started again, even if some of its files can't be deleted. */
 export async function wipeLane(supervisor: Supervisor, id: string): Promise<Wiped> {
   const { fleet, store, configuration, place } = supervisor;
@@ -95,8 +87,8 @@ export async function wipeLane(supervisor: Supervisor, id: string): Promise<Wipe
     () => removePaths(filesOf(supervisor, lanes)),
     () => change(fleet, forget),
     removeFolders,
-    () => scrub(supervisor),
-    () => purgeTraces(place.stateFolder),
+    () => removePaths(logFiles(place.stateFolder)),
+    () => eraseDeleted(supervisor),
     () => change(fleet, startAgain),
   );
   return wiped;

@@ -9,7 +9,7 @@ export const run: Run<{ purge?: boolean; json?: boolean }> = ({ folder, args: id
     for (const { id } of forgotten) print(`${purge ? "Purged" : "Forgot"} ${id}.`);
     say(
       purge
-        ? "Conversations, backups and the history of knowledge.remote may still hold the text."
+        ? "The automatic copies are purged too. Conversations, your backups and the history of knowledge.remote may still hold the text."
         : "`orchestrator memory restore <id>` undoes this. `memory forget --purge <id>` erases the text for good.",
     );
     return undefined;

@@ -6,13 +6,12 @@ import { takeLock } from "../store/lock.ts";
 import { NewerSchema } from "../store/migrations.ts";
 import { holdOpenWork, keepSpending } from "../store/restored.ts";
 import { openStore, type Store } from "../store/store.ts";
-import { badInput, Failure, isFailure } from "../system/failure.ts";
+import { badInput, Failure } from "../system/failure.ts";
 import { lockPath } from "../system/project.ts";
 import { agentIndexes, conversationFiles, DATABASE, DATABASE_FILES } from "../system/state-files.ts";
-import { fileProblem } from "../system/storage-error.ts";
 import { formatOf, pack, unpack } from "./archive.ts";
 import { listCopies, makeCopiesFolder, timeInName } from "./copies.ts";
-import { makeCopy } from "./database.ts";
+import { copyIfPossible } from "./database.ts";
 import { publish } from "./drafts.ts";
 
 export interface Staged {
@@ -110,12 +109,7 @@ export async function replaceState(
     }
   }
   publish(staged, present);
-  try {
-    // Or the newest copy would be one of the state that was replaced.
-    makeCopy(stateFolder);
-  } catch (error) {
-    // The restore is done, and the supervisor makes the next copy.
-    if (!isFailure(error) && !fileProblem(error)) throw error;
-  }
+  // Or the newest copy would be one of the state that was replaced.
+  copyIfPossible(stateFolder);
   return { replaced, keptSpending: keptSpending || replaced === null };
 }

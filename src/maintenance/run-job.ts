@@ -1,4 +1,4 @@
-// Starts the backup program. It is a process of its own because a command may run on a Node that has no SQLite, and
+// Starts the maintenance program. It is a process of its own because a command may run on a Node that has no SQLite, and
 // because the supervisor must go on answering while a large database is read.
 import { execFile } from "node:child_process";
 import { bundlePath } from "../system/build.ts";
@@ -22,11 +22,13 @@ export function runJob<Name extends keyof Jobs>(
   name: Name,
   ...args: Parameters<Jobs[Name]>
 ): Promise<Awaited<ReturnType<Jobs[Name]>>> {
-  const argv = ["--disable-warning=ExperimentalWarning", bundlePath("backup.cjs"), name, JSON.stringify(args)];
+  const argv = ["--disable-warning=ExperimentalWarning", bundlePath("maintenance.cjs"), name, JSON.stringify(args)];
   return new Promise((resolve, reject) => {
     execFile(findNode(), argv, { cwd: "/" }, (error, stdout, stderr) => {
       if (error)
-        return reject(new Failure(`The backup program died: ${error.signal ?? error.code} ${excerpt(stderr, 500)}`));
+        return reject(
+          new Failure(`The maintenance program died: ${error.signal ?? error.code} ${excerpt(stderr, 500)}`),
+        );
       const answer: Answer = JSON.parse(stdout);
       if ("error" in answer) reject(new JobFailure(answer));
       else resolve(answer.result as Awaited<ReturnType<Jobs[Name]>>);

@@ -1,10 +1,13 @@
 // Checks the fleet's database, and makes the automatic copies of it.
+
 import { chmodSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { DamagedDatabase, StorageFailure } from "../store/database.ts";
 import { type Depth, examine, sizeOf, snapshot } from "../store/integrity.ts";
 import { damageReport } from "../store/problems.ts";
+import { isFailure } from "../system/failure.ts";
 import { conversationFiles, DATABASE } from "../system/state-files.ts";
+import { fileProblem } from "../system/storage-error.ts";
 import { listCopies, makeCopiesFolder, nextCopyPath, pruneCopies } from "./copies.ts";
 import { makeDraftFolder, publish } from "./drafts.ts";
 
@@ -45,5 +48,14 @@ export function makeCopy(stateFolder: string, beforeUpgrade = false): string | u
     return path;
   } finally {
     drafts.remove();
+  }
+}
+
+/** After a change that has made the earlier copies useless. If the disk refuses, the supervisor makes one later. */
+export function copyIfPossible(stateFolder: string): void {
+  try {
+    makeCopy(stateFolder);
+  } catch (error) {
+    if (!isFailure(error) && !fileProblem(error)) throw error;
   }
 }

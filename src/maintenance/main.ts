@@ -1,4 +1,4 @@
-// The backup program: backup.cjs <job> <arguments as JSON>. It writes one answer to stdout.
+// The maintenance program: maintenance.cjs <job> <arguments as JSON>. It writes one answer to stdout.
 import { DamagedDatabase } from "../store/database.ts";
 import { Code, isFailure } from "../system/failure.ts";
 import { explainError } from "../system/storage-error.ts";
