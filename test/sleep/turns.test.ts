@@ -54,3 +54,34 @@ test.each([0, 1, 2, 3])("a message that arrives %i steps into falling asleep is 
   for (let round = 0; round < 20; round++) step();
   expect([count("north", "done"), world.entries.length]).toEqual([1, 1]);
 });
+
+const YEAR = 365 * 86_400_000;
+
+test.each(["went idle", "refused to sleep"])("a lane that %s while the clock was a year ahead still sleeps", (what) => {
+  const { world, step, send } = cappedWorld();
+  const { sleep } = world.fleet;
+  world.time += YEAR;
+  if (what === "went idle") send("north");
+  else sleep.dozed("north", false);
+  for (let round = 0; round < 20; round++) step();
+  world.time -= YEAR;
+  for (const ms of [1000, 3_600_000]) {
+    world.time += ms;
+    sleep.tick();
+    expect(world.fleet.standing("north").since).toBeLessThanOrEqual(world.time);
+    for (let round = 0; round < 5; round++) step();
+  }
+  expect(world.fleet.standing("north").state).toBe("sleeping");
+});
+
+test("a lane that began to wait for a place while the clock was a year ahead gets its turn", () => {
+  const { world, step, send, count } = cappedWorld();
+  for (let message = 0; message < 60; message++) send("north");
+  world.time += YEAR;
+  send("east");
+  world.time -= YEAR;
+  world.fleet.sleep.tick();
+  world.time += TURN_MS;
+  for (let round = 0; round < 20; round++) step();
+  expect(count("east", "done")).toBe(1);
+});

@@ -107,7 +107,10 @@ export class Sleep {
   /** Called once a second. */
   tick(): void {
     const now = this.#host.now();
-    for (const [id, until] of this.#kept) if (until <= now) this.#kept.delete(id);
+    // A time that is too far ahead was read from a clock that has since gone back.
+    for (const [id, until] of this.#kept) if (until <= now || until > now + ASK_AGAIN_MS) this.#kept.delete(id);
+    for (const times of [this.#awake, this.#waiting])
+      for (const [id, since] of times) if (since > now) times.set(id, now);
     for (const id of this.#longestIdle([...this.#awake.keys()])) {
       const due = this.#fleet.standing(id).since + this.#patienceMs(id) <= now;
       if (due && this.#counts(id) && !this.#isLeaving(id)) this.#doze(id);

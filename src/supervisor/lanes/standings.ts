@@ -15,7 +15,11 @@ export class Standings {
   }
 
   of(id: string): Standing & { since: number } {
-    return this.#published.get(id) ?? { ...this.#assess(id), since: this.#now() };
+    const standing = this.#published.get(id);
+    if (!standing) return { ...this.#assess(id), since: this.#now() };
+    // The clock may have gone back since.
+    standing.since = Math.min(standing.since, this.#now());
+    return standing;
   }
 
   has(id: string): boolean {
@@ -29,6 +33,7 @@ export class Standings {
 
   /** When the lane began what it does now. */
   activeSince(id: string): number {
+    if ((this.#activeSince.get(id) ?? 0) > this.#now()) this.#activeSince.set(id, this.#now());
     return this.#activeSince.get(id) ?? this.#now();
   }
 
