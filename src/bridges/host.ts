@@ -57,6 +57,8 @@ export interface DiscordHost extends Host {
   send(message: { to: string; text: string; files: string[]; key: string }): Promise<string[]>;
   wasSent(to: string, key: string): boolean;
   maxMediaSize(worker: string): number;
+  /** A new folder for files that are to be sent to the worker. The caller removes it. */
+  makeDownloadFolder(worker: string): Promise<string>;
   message(id: string): ChainedMessage | undefined;
   /** The message that the lane, or the one whose subagent it is, works on, or else the next in its queue. */
   current(lane: string): ChainedMessage | undefined;

@@ -1,4 +1,4 @@
-// Temporary folders in the lane's own folder, for libraries that would use the host's. No agent sees them.
+// Temporary folders in the lane's own folder, in place of the host's. No agent sees them.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
@@ -7,6 +7,7 @@ import os from "node:os";
 import { join } from "node:path";
 import { identify } from "../system/processes.ts";
 import { PRIVATE } from "../system/state-files.ts";
+import { followOrKeep } from "./links.ts";
 
 const scratchIn = (laneFolder: string): string => join(laneFolder, PRIVATE, "scratch");
 
@@ -15,6 +16,10 @@ export function makeScratch(laneFolder: string): string {
   mkdirSync(scratchIn(laneFolder), { recursive: true, mode: 0o700 });
   return mkdtempSync(join(scratchIn(laneFolder), `${process.pid}-`));
 }
+
+/** Whether a path with no symlink in it is in a folder that `makeScratch` gave to this process. */
+export const isOwnScratch = (laneFolder: string, real: string): boolean =>
+  real.startsWith(join(followOrKeep(scratchIn(laneFolder)).real, `${process.pid}-`));
 
 /** Never rejects: what stays is tried again when the lane next starts. */
 export const removeScratch = (folder: string): Promise<void> =>

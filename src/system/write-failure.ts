@@ -8,9 +8,9 @@ export function writeFailure(path: string, error: unknown): unknown {
 }
 
 /** Runs `write`, and says which file it was for if it fails. Node's errors for a full disk name none. */
-export function writing(path: string, write: () => void): void {
+export function writing<Result>(path: string, write: () => Result): Result {
   try {
-    write();
+    return write();
   } catch (error) {
     throw writeFailure(path, error);
   }

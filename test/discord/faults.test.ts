@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { supervisorPid } from "../recovery/helpers.ts";
 import { prepareFleet } from "../rig/index.ts";
+import { serve } from "../web/stand-ins.ts";
 import { CHANNEL, startDiscord } from "./stand-in.ts";
 
 async function prepare() {
@@ -45,4 +47,18 @@ test.runIf(process.platform === "linux")("an attachment that can't be written wa
   limitFiles("unlimited");
   await discord.post("re: see this");
   expect(discord.texts()).toHaveLength(1);
+});
+
+test("a download that a kill cuts off is made again, and leaves nothing behind", async () => {
+  const { discord, fleet } = await prepare();
+  await fleet.ok("up");
+  await discord.until(() => discord.identifies);
+  const pid = await supervisorPid(fleet);
+  let downloads = 0;
+  const store = await serve((_, response) => (downloads++ === 0 ? process.kill(pid, "SIGKILL") : response.end("all")));
+  onTestFinished(store.close);
+  discord.say("see this", { attachments: [{ filename: "notes.txt", size: 3, url: store.origin }] });
+  await discord.post("re: see this");
+  expect(readdirSync(fleet.env.TMPDIR).filter((name) => name.includes("discord"))).toEqual([]);
+  expect(readdirSync(join(fleet.root, ".pi/clawas/lanes/a/private/scratch"))).toEqual([]);
 });

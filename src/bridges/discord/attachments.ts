@@ -1,10 +1,8 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { APIAttachment } from "@discordjs/core";
 import { badInput, Failure, isFailure } from "../../system/failure.ts";
 import { storageProblem } from "../../system/storage-error.ts";
-import { writeFailure } from "../../system/write-failure.ts";
 import { causeOf } from "../persist.ts";
 
 const DOWNLOAD_MS = 120_000;
@@ -43,14 +41,13 @@ async function* bytesOf(attachment: APIAttachment, { maxMediaSize, stop }: Limit
 export async function withDownloads<Result>(
   attachments: APIAttachment[],
   limits: Limits,
+  makeFolder: () => Promise<string>,
   use: (files: string[]) => Promise<Result>,
 ): Promise<Result> {
   if (attachments.length === 0) return use([]);
   const large = attachments.find(({ size }) => size > limits.maxMediaSize);
   if (large) throw tooLarge(large, limits.maxMediaSize);
-  const folder = await mkdtemp(join(tmpdir(), "orchestrator-discord-")).catch((error: unknown) => {
-    throw writeFailure(tmpdir(), error);
-  });
+  const folder = await makeFolder();
   try {
     const files: string[] = [];
     for (const attachment of attachments) {

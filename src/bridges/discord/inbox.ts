@@ -102,7 +102,8 @@ export class Inbox {
       if (command) return await command(this.#bridge, author.id);
       if (host.wasSent(to, key)) return undefined;
       const limits = { maxMediaSize: host.maxMediaSize(to), lastTry: ++this.#tries >= MOST_DOWNLOADS, stop };
-      const obstacles = await withDownloads(attachments, limits, (files) => host.send({ to, text, files, key }));
+      const send = (files: string[]) => host.send({ to, text, files, key });
+      const obstacles = await withDownloads(attachments, limits, () => host.makeDownloadFolder(to), send);
       if (obstacles.length > 0) return `Queued, but ${obstacles.join("; ")}`;
       channels.showTyping(this.#channel).catch(() => {});
       return undefined;

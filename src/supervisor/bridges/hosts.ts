@@ -1,5 +1,6 @@
 // The fleet as the bridges see it.
 import type { ChainedMessage, DiscordHost, FiledReport, NotifyHost, Troubles } from "../../bridges/host.ts";
+import { makeScratch, removeStaleScratch } from "../../sandbox/scratch.ts";
 import { Topic } from "../../store/changes.ts";
 import type { KeyValues } from "../../store/key-values.ts";
 import { type MessageRow, publicMessage } from "../../store/messages.ts";
@@ -7,6 +8,7 @@ import type { Outbox } from "../../store/outbox.ts";
 import type { ReportRow } from "../../store/reports.ts";
 import type { Store } from "../../store/store.ts";
 import { isRunning } from "../../system/processes.ts";
+import { writing } from "../../system/write-failure.ts";
 import { personMethods } from "../api/person.ts";
 import { workerStatus } from "../api/status.ts";
 import type { Fleet } from "../fleet.ts";
@@ -47,7 +49,7 @@ function commonHost({ fleet, store }: Supervisor, bookmarks: KeyValues, outbox: 
 }
 
 export function discordHost(supervisor: Supervisor, bookmarks: KeyValues, outbox: Outbox): DiscordHost {
-  const { fleet, store } = supervisor;
+  const { fleet, place, store } = supervisor;
   const { messages, reports, events } = store;
   const person = personMethods(supervisor, new AbortController().signal);
   function chained(row: MessageRow | undefined): ChainedMessage | undefined {
@@ -61,6 +63,11 @@ export function discordHost(supervisor: Supervisor, bookmarks: KeyValues, outbox
     send: async ({ to, ...message }) => (await person.send({ to: [to], ...message })).notices,
     wasSent: (to, key) => messages.withKey(PERSON, to, key) !== undefined,
     maxMediaSize: (name) => fleet.addressee(name)?.maxMediaSize ?? 0,
+    async makeDownloadFolder(worker) {
+      const folder = place.laneFolder(worker);
+      await removeStaleScratch(folder);
+      return writing(folder, () => makeScratch(folder));
+    },
     message: (id) => chained(messages.get(id)),
     current: (lane) => chained(messages.running(rootOf(fleet, lane))[0] ?? messages.next(lane)),
     reportedDuring: ({ id, to, chain, at }, text) =>

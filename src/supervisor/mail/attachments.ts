@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Worker } from "../../manifest/types.ts";
 import { openExact } from "../../sandbox/exact.ts";
 import { isConfined } from "../../sandbox/rules.ts";
+import { isOwnScratch } from "../../sandbox/scratch.ts";
 import { isSecret } from "../../sandbox/secret-paths.ts";
 import { newId } from "../../store/ids.ts";
 import type { MessageRow } from "../../store/messages.ts";
@@ -13,7 +14,7 @@ import { isOutOfSpace, storageProblem } from "../../system/storage-error.ts";
 import type { Place } from "../setup/place.ts";
 
 /** Gives the file's real path. */
-async function check(root: string, path: string, workers: Worker[]): Promise<string> {
+async function check(place: Place, path: string, workers: Worker[]): Promise<string> {
   const found = await stat(path).catch((error: unknown) => {
     throw badInput(
       `Can't attach ${path}: ${errnoOf(error) === "ENOENT" ? "there is no such file" : messageOf(error)}.`,
@@ -28,7 +29,8 @@ async function check(root: string, path: string, workers: Worker[]): Promise<str
   }
   const real = await realpath(path);
   const confined = workers.find(({ paths }) => isConfined(paths));
-  if (confined && isSecret(root, real)) {
+  const isDownload = workers.some(({ id }) => isOwnScratch(place.laneFolder(id), real));
+  if (confined && !isDownload && isSecret(place.root, real)) {
     throw badInput(
       `Can't attach ${real === path ? path : `${path}, which leads to ${real}`}: it is among the keys, settings and ` +
         `state that ${confined.id} may not see. If you mean to share it, attach a copy.`,
@@ -104,7 +106,7 @@ export async function withAttachments(
   post: (copies: string[]) => Promise<MessageRow[]>,
 ): Promise<MessageRow[]> {
   const sources: string[] = [];
-  for (const file of files) sources.push(await check(place.root, file, workers));
+  for (const file of files) sources.push(await check(place, file, workers));
   // A folder for each, since two files may share a name.
   const names = files.map((file) => join(ATTACHMENTS, newId(), basename(file)));
   let posted: MessageRow[] = [];
