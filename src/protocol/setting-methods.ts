@@ -34,6 +34,8 @@ export interface SettingsInForce {
 
 export interface ExplainedAgent {
   settings: Record<string, Explained>;
+  /** Set if a pool was named: the lane of it that is described. */
+  replica?: string;
   /** What is wrong with its flags, which are then left out. */
   flagError?: string;
   /** The names of the variables that hold settings, and that `restart` gave to this lane alone. */

@@ -36,7 +36,7 @@ test("chat -m keeps its settings to itself, and gives the lanes a key only where
 test("the lanes that an interactive chat starts take none of its settings, and it says so", async () => {
   const fleet = await prepareFleet({ workers: ["a"] }, { env: { ...UNRESTRICTED, ...model("once") } });
   const terminal = await inTerminal(fleet, ["chat"], { columns: 200, rows: 60 });
-  await terminal.until(/Only the chat takes .*RESTRICT_TO_WORKSPACE.*1 a.*: idle/s);
+  await terminal.until(/Lanes do not take .*RESTRICT_TO_WORKSPACE.*1 a.*: idle/s);
   expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
   await fleet.ok("restart", "--supervisor");
   expect(await lanes(fleet)).toEqual([["a", "local/m", false]]);
@@ -69,7 +69,7 @@ test("the supervisor of a run keeps none of its settings when a message makes it
 
 test("beside a fleet, the lanes of run and the subagents of chat get their command's environment", async () => {
   const fleet = await prepareFleet({ agents: { profiles: { terse: { maxTokens: 77 } } } });
-  await fleet.spawn(["up"], { env: { COLOUR: "fleet" } }).ok();
+  await fleet.spawn(["up"], { env: { ...model("fleet"), COLOUR: "fleet" } }).ok();
   fleet.server.script = ({ last, model }) => {
     if (last.role === "tool") return `${model} ${last.text.trim()}`;
     const delegate = { name: "spawn_subagent", args: { task: "look", profile: "terse" } };
@@ -78,6 +78,7 @@ test("beside a fleet, the lanes of run and the subagents of chat get their comma
   const env = { ...model("once"), COLOUR: "own" };
   expect(await fleet.spawn(["run", "look"], { env }).ok()).toBe("once own\n");
   expect(await fleet.spawn(["chat", "-m", "delegate"], { env }).ok()).toBe("once once own\n");
+  expect(await fleet.ok("chat", "-m", "delegate")).toBe("m m fleet\n");
 });
 
 test("up gives its environment to the fleet, and restart to the lanes that it names, until down or up", async () => {
@@ -105,6 +106,15 @@ test("up gives its environment to the fleet, and restart to the lanes that it na
   await fleet.ok("up");
   await fleet.until("b", ({ unconfined, state }) => unconfined === null && state === "idle");
   expect(await requestFor(fleet, "b", "again")).toMatchObject({ model: "m", key: "second" });
+});
+
+test("config show of a pool describes what its lanes were started with", async () => {
+  const fleet = await prepareFleet({ workers: [{ id: "p", replicas: 1, autostart: false }] });
+  await fleet.ok("up");
+  await fleet.spawn(["restart", "p"], { env: UNRESTRICTED }).ok();
+  const { stdout, stderr } = await fleet.run(["config", "show", "p"]);
+  expect(stdout).toMatch(/^restrictToWorkspace +environment \S+ +false/m);
+  expect(stderr).toContain("This describes p-1, the first lane of p,");
 });
 
 test("a command that replaces the supervisor changes no setting, even once the saved environment is gone", async () => {

@@ -46,8 +46,11 @@ function withShell(shown: Settings, saved: Settings, inShell: Settings): Setting
   return Object.fromEntries(noted);
 }
 
-function explainAgent(supervisor: Supervisor, id: string, { flags, env }: PersonParams<"settings">): ExplainedAgent {
+function explainAgent(supervisor: Supervisor, name: string, { flags, env }: PersonParams<"settings">): ExplainedAgent {
   const { configuration, fleet, place } = supervisor;
+  // Flags and variables are given to a pool's lanes, and never to the pool.
+  const replica = fleet.manifest.workers.find(({ pool }) => pool === name)?.id;
+  const id = replica ?? name;
   const explain = ({ sources, env }: Inputs, given?: LaneFlags) => explainSettings(place.root, sources, env, id, given);
   const { inputs } = configuration;
   const own = inputs.flags[id];
@@ -65,7 +68,13 @@ function explainAgent(supervisor: Supervisor, id: string, { flags, env }: Person
     // A bad variable of the caller's is among the `differing`, and must not hide what is in force.
     if (!(error instanceof Failure)) throw error;
   }
-  return { ...saved, settings, variables: settingVariablesIn(own?.env ?? {}), host: fleet.addressee(id)?.host };
+  return {
+    ...saved,
+    settings,
+    replica,
+    variables: settingVariablesIn(own?.env ?? {}),
+    host: fleet.addressee(id)?.host,
+  };
 }
 
 export const settingMethods = (supervisor: Supervisor): Methods<"settings"> => ({

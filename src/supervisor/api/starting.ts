@@ -49,7 +49,7 @@ function chatOnlyNotice({ chats, configuration }: Supervisor): string[] {
     settingVariablesIn(env).filter((name) => env[name] !== configuration.env[name]),
   );
   const names = [...new Set(own)].join(", ");
-  return names ? [`Only the chat takes ${names} from its shell. Lanes take theirs from \`orchestrator up\`.`] : [];
+  return names ? [`Lanes do not take ${names} from this shell, but only from \`orchestrator up\`.`] : [];
 }
 
 export function startingMethods(

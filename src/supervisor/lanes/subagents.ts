@@ -1,4 +1,5 @@
 // Subagents are ordinary lanes that the manifest does not list. Each lives for as long as its one task is open.
+import { isSettingVariable, pickVariables } from "../../manifest/setting-variables.ts";
 import type { Manifest, Worker } from "../../manifest/types.ts";
 import { maySpawn, subagentOf } from "../../policy/subagent.ts";
 import { Topic } from "../../store/changes.ts";
@@ -176,7 +177,11 @@ export class Subagents {
     if (profile === null) return subagentOf(parent, id);
     const inWorkspace = { flag: "--set", key: "workspace", text: parent.cwd };
     const flags = { profile, values: [inWorkspace], env: parent.shellEnv };
-    return subagentOf(parent, id, this.#supervisor.configuration.withFlags({ [MAIN]: flags }).main);
+    const { configuration } = this.#supervisor;
+    // The agents of `chat` and `run` take no setting from the fleet's environment.
+    const isOfCommand = (parent.lineage?.root ?? parent.id) === MAIN;
+    const env = pickVariables(configuration.env, (name) => !(isOfCommand && isSettingVariable(name)));
+    return subagentOf(parent, id, configuration.withFlags({ [MAIN]: flags }, env).main);
   }
 
   #taskOf(parent: string, id: string): MessageRow {

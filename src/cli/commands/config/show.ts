@@ -8,12 +8,13 @@ import { type Cell, heading, printJson, printTable, say } from "../../output.ts"
 import { settingsInForce, shellDifference } from "../../running-fleet.ts";
 
 /** Says which fleet, manifest and environment the settings are those of. */
-function scopeOf(id: string, running: SettingsInForce, agent: ExplainedAgent): string[] {
+function scopeOf(name: string, running: SettingsInForce, agent: ExplainedAgent): string[] {
+  const id = agent.replica ?? name;
   const { manifestError, variables, stale } = running;
   const lines = [
     id === MAIN
       ? "This describes the main agent in the running fleet's environment. A `chat` or `run` takes its own shell's."
-      : `This describes ${id} in the running fleet.`,
+      : `This describes ${id}${agent.replica ? `, the first lane of ${name},` : ""} in the running fleet.`,
   ];
   if (variables.length > 0) lines.push(`From \`up\`: ${variables.join(", ")}.`);
   if (agent.variables?.length) lines.push(`From its \`restart\`: ${agent.variables.join(", ")}.`);
