@@ -51,7 +51,8 @@ test("wipe forgets one worker or everything, asks first, and keeps the manifest 
   await fleet.ok("wipe", "--yes");
   expect(fleet.processes()).toEqual([]);
   const left = filesOf(fleet).filter((name) => !name.startsWith(".pi/.orchestrator/") && !name.endsWith(".gitignore"));
-  expect(left).toEqual([".pi/claw.jsonc", ...OWN, ".pi/clawas/state.db", "sent.txt"].sort());
+  const freshCopy = expect.stringMatching(/^\.pi\/clawas\/copies\/1-/);
+  expect(left).toEqual([".pi/claw.jsonc", freshCopy, ...[...OWN, ".pi/clawas/state.db", "sent.txt"].sort()]);
   expect(readFileSync(join(fleet.root, ".pi/claw.jsonc"), "utf8")).toBe(manifest);
 
   // While the question is open, no supervisor is there to run a schedule or hear Discord.

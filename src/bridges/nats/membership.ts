@@ -107,6 +107,8 @@ export class Membership {
 
     const broken = new AbortController();
     const over = AbortSignal.any([broken.signal, this.#stop.signal]);
+    // It may have been stopped while it joined.
+    const ended = over.aborted || once(over, "abort");
     const lost = () => broken.abort(new Error("the connection was lost"));
     const run = (work: Promise<unknown>) => work.then(lost, (error) => broken.abort(error));
     const known = Promise.withResolvers<void>();
@@ -116,7 +118,7 @@ export class Membership {
     void run(this.#beat(connection, over));
     const shown = run(this.#keepRecord(registry, over));
     const sent = run(
-      Promise.race([known.promise, once(over, "abort")])
+      Promise.race([known.promise, ended])
         .then(() => this.#greetAll())
         .then(() => {
           over.throwIfAborted();
@@ -124,7 +126,7 @@ export class Membership {
           return machine.sendAll(this, post.send, over);
         }),
     );
-    if (!over.aborted) await once(over, "abort");
+    await ended;
     // A connection that is closed fails what waits on it, which a silent server would not.
     const giveUp = setTimeout(() => connection.close(), this.#stop.signal.aborted ? PATIENCE_MS : 0);
     await Promise.all([shown, sent]);
