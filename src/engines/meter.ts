@@ -27,7 +27,7 @@ export interface Billing {
   onPlan: boolean;
 }
 
-const isPaidByKey = ({ price, onPlan }: Billing): boolean => !onPlan && (price?.input || price?.output || 0) > 0;
+export const isPaidByKey = ({ price, onPlan }: Billing): boolean => !onPlan && (price?.input || price?.output || 0) > 0;
 
 /** Those of these models that the default maxDailyCost leaves out. */
 export const uncountedAmong = (billings: Billing[]): Uncounted[] =>
@@ -59,10 +59,14 @@ export class Meter {
   }
 
   /**
-   * Waits until a model may be called; an impatient host gets the spent budget instead.
+   * Waits until a model may be called; an `impatient` caller gets the spent budget instead.
    * The question follows this lane's usage through the outbox, so none is missed.
    */
-  async permit(billing: Billing, signal: AbortSignal | undefined): Promise<string | undefined> {
+  async permit(
+    billing: Billing,
+    signal: AbortSignal | undefined,
+    impatient = this.#host.impatient,
+  ): Promise<string | undefined> {
     const paidByKey = isPaidByKey(billing);
     const isCapped = ({ capped, keyCapped } = this.#host.caps()) => capped || (keyCapped && paidByKey);
     let paused = false;
@@ -74,7 +78,7 @@ export class Meter {
         left = answer as Budget | null;
         break;
       }
-      if (this.#host.impatient) return answer;
+      if (impatient) return answer;
       paused = true;
       this.#host.show({ overBudget: answer });
       await pause(Math.min(nextMidnight(new Date()) - Date.now(), RECHECK_MS));

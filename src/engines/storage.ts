@@ -98,6 +98,11 @@ export class Storage {
     return this.written(signal);
   }
 
+  /** For a process that gives one answer and ends, and takes the writes that still wait with it. */
+  warnIfBehind(): void {
+    if (this.#problem) console.error(`This turn may be missing from the conversation. ${this.#problem}`);
+  }
+
   #drain(): void {
     for (let [write] = this.#waiting; write; [write] = this.#waiting) {
       try {

@@ -1,8 +1,10 @@
 // When a response that is still streaming must be cut. A server may ignore maxTokens, and tells its count only at the end.
 
 const CHARACTERS_PER_TOKEN = 4;
-/** Text that is heavily indented has longer tokens, and a server that keeps to maxTokens must not be cut short of it. */
+/** Some text has longer tokens, and a server that keeps to maxTokens must not be cut short of it. */
 const SLACK = 1.5;
+/** Each counts as one character against maxTokens: indentation, a ruled line, or a letter that a server has escaped. */
+const DENSE = /([\s=_*-])\1{1,15}|\\u[0-9a-f]{4}/gi;
 /** Some providers allow thinking on top of maxTokens. */
 const THINKING_TOKENS = 32_768;
 /** A response of an ordinary length is finished, however little of the budget is left. */
@@ -20,6 +22,8 @@ export class StreamCount {
   readonly #maxTokens: number;
   readonly #affordable: number;
   readonly #characters = { text: 0, thinking: 0, call: 0 };
+  /** All that has come, with nothing counted as less, as the usage of a cut response is estimated. */
+  #received = 0;
   /** What the model has said, up to the limit. */
   text = "";
 
@@ -31,11 +35,14 @@ export class StreamCount {
 
   /** Gives the limit that the response has passed, if it has. */
   add(kind: Streamed, piece: string): Overrun | undefined {
-    if (kind === "text") this.text += piece.slice(0, this.#maxTokens * CHARACTERS_PER_TOKEN - this.text.length);
-    this.#characters[kind] += piece.length;
+    const { length } = piece.replace(DENSE, "x");
+    const room = this.#maxTokens * CHARACTERS_PER_TOKEN - this.#characters.text;
+    if (kind === "text" && room > 0) this.text += piece.slice(0, room + piece.length - length);
+    this.#characters[kind] += length;
+    this.#received += piece.length;
     const { text, thinking, call } = this.#characters;
     if (tokensIn(text + call) + Math.max(0, tokensIn(thinking) - THINKING_TOKENS) > this.#maxTokens) return "maxTokens";
-    return tokensIn(text + call + thinking) > this.#affordable ? "budget" : undefined;
+    return tokensIn(this.#received) > this.#affordable ? "budget" : undefined;
   }
 }
 

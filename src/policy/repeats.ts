@@ -4,7 +4,7 @@ import type { ToolCall } from "./tools.ts";
 
 /** A command that says that it waits has waited if it took this long, and any other call if it took the longer time. */
 const WAITED_MS = { announced: 100, any: 30_000 };
-const ANNOUNCES_WAIT = /sleep|\b(wait|watch|timeout)\b/i;
+const ANNOUNCES_WAIT = /sleep|\b(wait|watch)\b/i;
 
 type AnsweredCall = ToolCall & { result: string };
 
@@ -45,7 +45,8 @@ export class Repeats {
   roundEnded(now: number): RepeatVerdict {
     const [calls, tookMs] = [this.#round.splice(0), now - (this.#startedAt ?? now)];
     this.#startedAt = undefined;
-    const digests = new Set(calls.map(digestOf));
+    // Codex refuses a tool that does not exist by itself, and tells of no call. Such rounds count as one call.
+    const digests = new Set(calls.length > 0 ? calls.map(digestOf) : [""]);
     if ([...digests].some((digest) => !this.#seen.has(digest)) || waited(calls, tookMs)) this.#counts.clear();
     let most = 0;
     for (const digest of digests) {

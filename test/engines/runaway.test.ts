@@ -15,6 +15,7 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
       workers: [
         { id: "coder", maxTokens: 2000, model: `${provider}/m`, sdkModel: "m" },
         { id: "dear", model: "dear", sdkModel: "dear", autostart: false },
+        { id: "thrifty", model: `${provider}/m`, modelFallbacks: recipe === pi ? ["dear"] : [], autostart: false },
         { id: "wordy", maxTokens: "unlimited", autostart: false, ...wordy },
       ],
     });
@@ -28,6 +29,11 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     expect([code, stderr]).toEqual([1, expect.stringContaining("cut off by maxRepeatedCalls")]);
     const warned = server.requests.findIndex(({ body }) => JSON.stringify(body).includes("sleep between your tries"));
     expect([warned, server.requests.length]).toEqual([3, 6]);
+  });
+
+  test("so does a call to a tool that does not exist", async () => {
+    server.script = () => (server.requests.length > 8 ? "never stopped" : { tools: [{ name: "imagined" }] });
+    expect(await ask(fleet, "coder", "Imagine")).toMatchObject({ cutOffBy: "maxRepeatedCalls" });
   });
 
   test("polling that sleeps, or whose result changes, goes on", async () => {
@@ -50,6 +56,22 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     expect(server.requests).toHaveLength(3);
   });
 
+  test("silence after a typed prompt is a fault on the screen", async () => {
+    server.script = () => "";
+    await fleet.ok("restart", "coder");
+    await fleet.untilScreen("coder", "Write again");
+    await fleet.type("coder", "Typed");
+    await fleet.untilScreen("coder", "Typed");
+    await fleet.press("coder", "Enter");
+    await fleet.untilScreen("coder", /Typed.*its reply was empty/s);
+  });
+
+  test("an answer within maxTokens is whole, however much of it is indentation", async () => {
+    const text = `{${`\n${" ".repeat(40)}x,`.repeat(400)}}`;
+    server.script = () => ({ text, usage: { output: 1600 } });
+    expect(await ask(fleet, "coder", "Nest")).toMatchObject({ reply: text, cutOffBy: null });
+  });
+
   test("a stream that ignores maxTokens is cut and counted, and the lane goes on", async () => {
     const before = (await fleet.worker("coder")).tokensToday;
     server.script = () => ENDLESS;
@@ -59,8 +81,11 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     expect((await fleet.worker("coder")).tokensToday - before).toBeGreaterThan(3000);
 
     server.script = () => "brief";
+    await fleet.ok("restart", "coder");
     expect(await ask(fleet, "coder", "Next")).toMatchObject({ reply: "brief", cutOffBy: null });
     expect(server.requests).toHaveLength(2);
+    // Codex keeps nothing of a response that did not end.
+    expect(JSON.stringify(server.requests[1].messages).includes("on and on")).toBe(recipe !== codex);
   });
 
   test("a stream that outruns the budget is cut, and its turn pauses until that is raised", async () => {
@@ -100,6 +125,17 @@ describe.each([pi, claude, codex])("$settings.engine", async (recipe) => {
     expect(server.requests).toHaveLength(2);
     expect((await ask(fleet, "coder", "Free")).state).toBe("done");
     expect((await fleet.run(["status"])).stderr).toContain(`does not count ${provider}/m (no known price).`);
+
+    if (recipe === pi) {
+      const replies = [{ status: 503 }, "back again"];
+      server.script = () => replies.shift() ?? "";
+      await post(fleet, "thrifty", "A fallback that a key pays for does not hold up the model that it stands in for");
+      expect((await fleet.until("thrifty", ({ state }) => state === "backoff" || state === "blocked")).state).toBe(
+        "backoff",
+      );
+      expect((await fleet.until("thrifty", "idle")).model).toBe("local/m");
+      server.script = () => "paid";
+    }
 
     await reload(fleet, manifest({ maxDailyCost: 0 }));
     expect((await ended(fleet, id)).state).toBe("done");

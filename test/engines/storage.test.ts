@@ -122,6 +122,19 @@ describe.runIf(process.platform === "linux").each([pi, claude, codex])("$setting
     expect(await handedOn()).toHaveLength(1);
   });
 
+  test("chat -m gives a reply that it could not store, and says so", async () => {
+    const held = gate();
+    server.script = () => held.hold(`finished${LONG}`);
+    const chat = disk.spawn("chat", "--set", `engine=${recipe.settings.engine}`, "-m", "Unstored");
+    await server.request("Unstored");
+    fill();
+    held.open();
+    expect(await chat.result).toMatchObject({
+      stdout: `finished${LONG}\n`,
+      stderr: expect.stringMatching(/may be missing from the conversation.*the disk is full/),
+    });
+  });
+
   test("a torn line in the middle costs that line alone, and the timeline says so once", async () => {
     const call = { text: "Torn answer", tools: [{ name: "ls" }] };
     server.script = ({ last }) => (last.text.endsWith("Prompt 2") ? call : `Answer ${server.requests.length}`);
@@ -151,5 +164,20 @@ describe.runIf(process.platform === "linux").each([pi, claude, codex])("$setting
     expect(messages.flatMap(({ toolCalls }) => toolCalls)).toHaveLength(results.length);
     const told = (await fleet.events(after)).filter(({ detail }) => detail.includes("torn"));
     expect(told).toMatchObject([{ worker: "coder", detail: expect.stringContaining("1 line") }]);
+  });
+
+  test("so does a torn first line", async () => {
+    server.script = () => "noted";
+    await fleet.ok("send", "coder", "Below the header", "--fresh", "--wait");
+    await fleet.ok("down", "coder");
+    const path = transcriptWith("Below the header");
+    writeFileSync(path, readFileSync(path, "utf8").replace(/^(.{40}).*/, "$1"));
+    const after = await fleet.cursor();
+
+    await afterRestart();
+    const request = await afterRestart();
+
+    expect([timesIn(request, "Below the header"), timesIn(request, "What now?")]).toEqual([1, 2]);
+    expect((await fleet.events(after)).filter(({ detail }) => detail.includes("torn"))).toHaveLength(1);
   });
 });

@@ -40,6 +40,12 @@ test.each([
 test("naming sleep without waiting is no excuse, nor is a slow machine", () => {
   expect(verdicts(times(5, ["sleep 0"]), 20)).toEqual([undefined, undefined, "warn", undefined, "stop"]);
   expect(verdicts(times(5, ["npm test"]), 9000).at(-1)).toBe("stop");
+  expect(verdicts(times(5, ["timeout 60 npm test"]), 9000).at(-1)).toBe("stop");
+});
+
+test("text that a server has escaped counts as the model wrote it, and endless blanks are still cut", () => {
+  expect(new StreamCount(1000, Infinity).add("call", "\\u0434\\u0430 ".repeat(900))).toBeUndefined();
+  expect(new StreamCount(1000, Infinity).add("text", " ".repeat(200_000))).toBe("maxTokens");
 });
 
 test("a stream is cut at the same length however it is split, and thinking has room of its own", () => {

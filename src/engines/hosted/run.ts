@@ -18,6 +18,7 @@ async function answerOnce(lane: HostedLane): Promise<void> {
   deliver(lane, "once", prompt);
   const [{ outcome }, stored] = await ended;
   writeSync(OUTCOME_FD, JSON.stringify(outcome));
+  process.once("exit", () => lane.storage.warnIfBehind());
   // Its usage is on record once this is.
   await lane.close(0, stored);
 }

@@ -13,6 +13,7 @@ import { type Home, prepareHome } from "./home.ts";
 import { serveLoopback } from "./loopback.ts";
 import type { Notification, Thread, Turn } from "./protocol.ts";
 import { Relay } from "./relay.ts";
+import { restoreHeader } from "./rollout.ts";
 import { Screen } from "./screen.ts";
 import { openThread, revertTo } from "./threads.ts";
 import { titleOf } from "./title.ts";
@@ -64,6 +65,12 @@ export class CodexAgent implements Agent {
       paste: (text: string) => tmux.paste(settings.id, text),
     };
     lane.on("activity", () => agent.#retitle());
+    // Codex shows nothing of a failure that is our verdict, such as an empty reply.
+    lane.on("ended", ({ delivery, outcome }) => {
+      if (delivery !== null || outcome.state !== "failed") return;
+      agent.#notice = outcome.error;
+      agent.#retitle();
+    });
     agent.#screen = new Screen(home, {
       pane: link.chat ? undefined : pane,
       reopened(cause) {
@@ -95,6 +102,7 @@ export class CodexAgent implements Agent {
     if (left) await this.#server.request("thread/unsubscribe", { threadId: left });
     const overrides = { cwd: this.#home.cwd, model: settings.access.model, modelProvider: "lane" };
     this.#title = titleOf(briefing.sessionName, activity);
+    if (id) await this.#restoreHeader(id);
     const thread = await openThread(this.#server, id, this.#title, overrides);
     const objection = this.#gateway.objectionTo(thread.model);
     if (objection) throw new Failure(objection);
@@ -146,6 +154,13 @@ export class CodexAgent implements Agent {
     // Without its server, the screen would clear itself of a draft.
     await this.#screen?.close();
     await this.#server.close();
+  }
+
+  async #restoreHeader(id: string): Promise<void> {
+    const { storage, link } = this.#lane;
+    storage.write(() => restoreHeader(this.#home, id, (loss) => void link.note("conversation", loss)));
+    const problem = await storage.written();
+    if (problem) throw new Failure(problem);
   }
 
   #followRollout({ path }: Pick<Thread, "path">): void {

@@ -28,6 +28,8 @@ const FEATURES_OFF = [
 
 export interface Home {
   program: string;
+  /** Where Codex keeps each thread in a file. */
+  rollouts: string;
   /** An empty folder. In the workspace Codex would load settings and skills that a lane may have planted. */
   cwd: string;
   /** Its settings. They are arguments, since several `chat`s may share the folder. */
@@ -109,6 +111,7 @@ export function prepareHome(program: string, settings: CodexSettings, loopback: 
   const noProxy = [process.env.no_proxy ?? process.env.NO_PROXY ?? [], "127.0.0.1"].flat().join(",");
   return {
     program,
+    rollouts: join(home, "sessions"),
     cwd,
     options,
     offline: { HTTPS_PROXY: loopback.origin, https_proxy: loopback.origin },

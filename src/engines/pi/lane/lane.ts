@@ -234,7 +234,8 @@ export class Lane {
     const stored = this.#storage.after(() => this.#link.endTurn(report));
     if (outcome.state === "done" && outcome.cached)
       this.#context?.ui.notify("This reply came from the response cache.");
-    this.#answered?.(Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => outcome));
+    const recorded = () => Promise.race([stored, pause(RECORD_DEADLINE_MS)]).then(() => this.#storage.warnIfBehind());
+    this.#answered?.(recorded().then(() => outcome));
   }
 
   #announce(): void {
@@ -242,6 +243,8 @@ export class Lane {
     // Even before that, a dialog may be open.
     this.#activity.show(ready ? { ...this.#activity.measure(), uncounted: this.#gateway.uncounted() } : {});
     if (!ready) return;
+    // Pi judges the last response of an earlier process before it tells of a new run.
+    this.#capResponses();
     this.#brief(this.#briefing);
     void this.#link.request("lane.ready", { transcript: this.#transcript(), activity: this.#activity.current });
   }

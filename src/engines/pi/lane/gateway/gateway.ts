@@ -10,7 +10,7 @@ import type { RepeatVerdict } from "../../../../policy/repeats.ts";
 import type { Uncounted } from "../../../../protocol/lane-methods.ts";
 import { messageOf } from "../../../../system/failure.ts";
 import type { Link } from "../../../link.ts";
-import { type Billing, Meter, type MeterHost, uncountedAmong } from "../../../meter.ts";
+import { type Billing, isPaidByKey, Meter, type MeterHost, uncountedAmong } from "../../../meter.ts";
 import { ASK_FOR_REPLY, REPEAT_WARNING } from "../../../prompts.ts";
 import type { Storage } from "../../../storage.ts";
 import { Waiting } from "../../../waiting.ts";
@@ -158,7 +158,7 @@ export class Gateway {
     const faults: ModelFault[] = [];
     const ordered = cooldowns.order(targets, Date.now());
     for (const target of ordered) {
-      const unfit = this.#unfit(request, target, turn);
+      const unfit = this.#unfit(request, target, turn) ?? (await this.#overBudget(request, target, targets));
       if (unfit) {
         faults.push({ model: modelName(target.model), cause: unfit, passing: false });
         continue;
@@ -194,6 +194,13 @@ export class Gateway {
     return tokens > target.model.contextWindow
       ? `the conversation, about ${tokens} tokens, is over its context`
       : undefined;
+  }
+
+  /** Waiting for the budget of a paid fallback would pause a first choice that the default maxDailyCost lets be. */
+  async #overBudget({ options }: ModelRequest, target: Target, [first = target]: Target[]) {
+    const billing = this.#billingOf(target);
+    if (!isPaidByKey(billing) || isPaidByKey(this.#billingOf(first))) return undefined;
+    return this.#meter.permit(billing, options.signal, true);
   }
 
   #fitted(target: Target, turn: TurnFacts | undefined): Target {
