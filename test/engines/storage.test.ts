@@ -166,7 +166,22 @@ describe.runIf(process.platform === "linux").each([pi, claude, codex])("$setting
     expect(told).toMatchObject([{ worker: "coder", detail: expect.stringContaining("1 line") }]);
   });
 
-  test("so does a torn first line", async () => {
+  // Claude notes a call in a short line of its own, which a full disk may still take when it refuses the response.
+  test.runIf(recipe === claude)("a call that has run is not forgotten with the response that made it", async () => {
+    const calls = [1, 2].map((number) => ({ name: "bash", args: { command: `echo ran ${number}` } }));
+    server.script = ({ last }) => (last.role === "tool" ? "noted" : { tools: calls });
+    await fleet.ok("send", "coder", "Run both", "--fresh", "--wait");
+    await fleet.ok("down", "coder");
+    const path = transcriptWith("Run both");
+    writeFileSync(path, readFileSync(path, "utf8").replace(/^.*"type":"tool_use".*\n/gm, ""));
+
+    const { messages } = await afterRestart();
+
+    expect(messages.flatMap(({ toolCalls }) => toolCalls)).toEqual(calls);
+    expect(messages.filter(({ role }) => role === "tool").map(({ text }) => text.trim())).toEqual(["ran 1", "ran 2"]);
+  });
+
+  test("a torn first line costs that line alone", async () => {
     server.script = () => "noted";
     await fleet.ok("send", "coder", "Below the header", "--fresh", "--wait");
     await fleet.ok("down", "coder");

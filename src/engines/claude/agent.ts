@@ -15,7 +15,7 @@ import { fixedOptions } from "./options.ts";
 import type { Pane } from "./pane.ts";
 import { ClaudeProcess } from "./process.ts";
 import { type ClaudeSettings, claudeHome, sessionIdOf, transcriptFile } from "./settings.ts";
-import { closeGaps, entriesOf, idsIn, type Row } from "./transcript.ts";
+import { closeGaps, entriesOf, idsIn, type Row, withCallsRestored } from "./transcript.ts";
 import { nameOf, priceOf, Tally } from "./usage.ts";
 
 export class ClaudeAgent implements Agent {
@@ -90,7 +90,8 @@ export class ClaudeAgent implements Agent {
   async #repaired(): Promise<Row[]> {
     const { storage, link } = this.#lane;
     const file = this.#file;
-    const { rows, torn } = readJsonLines<Row>(file);
+    const { rows: whole, torn } = readJsonLines<Row>(file);
+    const rows = withCallsRestored(whole);
     const lost = Math.max(torn, closeGaps(rows));
     if (lost === 0) return rows;
     storage.write(() => writeJsonLines(file, rows));

@@ -1,4 +1,5 @@
 // Claude's messages as entries. Its transcript file and its live stream hold them in much the same form.
+import { randomUUID } from "node:crypto";
 import type { SDKAssistantMessage, SDKUserMessage } from "@anthropic-ai/claude-agent-sdk";
 import type { Entry } from "../hosted/agent.ts";
 import type { Totals } from "./usage.ts";
@@ -109,6 +110,24 @@ export function idsIn(row: Row): (string | undefined)[] {
   if (row.type === "assistant") return row.message.content.map((block) => ("id" in block ? block.id : undefined));
   if (row.type === "call-started") return [row.toolUseId];
   return [row.type === "attachment" ? row.attachment.source_uuid : row.uuid];
+}
+
+/** Claude drops a result whose response is lost, so the model would make the call again. It is put back from its note. */
+export function withCallsRestored(rows: Row[]): Row[] {
+  const made = new Set(rows.flatMap((row) => (row.type === "assistant" ? idsIn(row) : [])));
+  const noted = new Map(rows.flatMap((row) => (row.type === "call-started" ? [[row.toolUseId, row] as const] : [])));
+  return rows.flatMap((row) => {
+    const [result] = row.type === "user" ? resultsIn(row.message.content) : [];
+    const note = result?.type === "result" && !made.has(result.id) && noted.get(result.id);
+    if (!note) return [row];
+    const { toolUseId: id, name, input, ...place } = note;
+    const uuid = randomUUID();
+    const content = [{ type: "tool_use", id, name, input }];
+    const usage = { input_tokens: 0, output_tokens: 0 };
+    const message = { id: uuid, type: "message", role: "assistant", model: SYNTHETIC, content, usage };
+    const response = { ...place, type: "assistant", uuid, parentUuid: row.parentUuid, message };
+    return [response as Row, { ...row, parentUuid: uuid }];
+  });
 }
 
 /** Claude follows each row to its parent, so it would forget all before a gap. Gives the number of gaps closed. */

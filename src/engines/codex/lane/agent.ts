@@ -102,7 +102,7 @@ export class CodexAgent implements Agent {
     if (left) await this.#server.request("thread/unsubscribe", { threadId: left });
     const overrides = { cwd: this.#home.cwd, model: settings.access.model, modelProvider: "lane" };
     this.#title = titleOf(briefing.sessionName, activity);
-    if (id) await this.#restoreHeader(id);
+    if (id && !this.#known.has(id)) await this.#restoreHeader(id);
     const thread = await openThread(this.#server, id, this.#title, overrides);
     const objection = this.#gateway.objectionTo(thread.model);
     if (objection) throw new Failure(objection);
