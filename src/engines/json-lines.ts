@@ -28,17 +28,23 @@ function rowAtEndOf(line: string): unknown[] {
   return [];
 }
 
-export function jsonLinesIn<Row>(bytes: Buffer): JsonLines<Row> {
-  const rows: unknown[] = [];
-  let torn = 0;
-  // The whole file may be longer than a string can be.
+/** Those that are not blank. The whole file may be longer than a string can be. */
+function* linesIn(bytes: Buffer): Generator<string> {
   for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
     end = bytes.indexOf("\n", start);
     if (end < 0) end = bytes.length;
     const line = bytes.toString("utf8", start, end);
+    if (line.trim() !== "") yield line;
+  }
+}
+
+export function jsonLinesIn<Row>(bytes: Buffer): JsonLines<Row> {
+  const rows: unknown[] = [];
+  let torn = 0;
+  for (const line of linesIn(bytes)) {
     const row = parsed(line);
     if (row) rows.push(row);
-    else if (line.trim() !== "") {
+    else {
       torn++;
       rows.push(...rowAtEndOf(line));
     }
@@ -53,6 +59,15 @@ export const readJsonLines = <Row>(path: string): JsonLines<Row> =>
 /** Replaces the file whole or not at all. */
 export function writeJsonLines(path: string, rows: unknown[]): void {
   replaceFile(path, Buffer.concat(rows.map((row) => Buffer.from(`${JSON.stringify(row)}\n`))), { flush: true });
+}
+
+/** As `writeJsonLines`, and the lines that could not be read are kept beside the file, where a person can read them. */
+export function healJsonLines(path: string, rows: unknown[]): void {
+  const bytes = readFileSync(path);
+  const torn = [...linesIn(bytes)].filter((line) => !parsed(line));
+  // The size tells one healing from another, and gives a second try the same name.
+  if (torn.length > 0) replaceFile(`${path}.${bytes.length}.torn`, `${torn.join("\n")}\n`, { flush: true });
+  writeJsonLines(path, rows);
 }
 
 /** For the timeline. */

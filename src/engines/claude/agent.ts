@@ -5,7 +5,7 @@ import { Failure } from "../../system/failure.ts";
 import type { Agent, Ending, Entry, Opened, Opening, Prompt } from "../hosted/agent.ts";
 import type { HostedLane } from "../hosted/lane.ts";
 import { Written } from "../hosted/written.ts";
-import { lossText, readJsonLines, writeJsonLines } from "../json-lines.ts";
+import { lossText, readJsonLines, healJsonLines } from "../json-lines.ts";
 import type { Billing } from "../meter.ts";
 import { syncTranscript } from "../sync-transcript.ts";
 import { callbacksOf } from "./callbacks.ts";
@@ -94,7 +94,7 @@ export class ClaudeAgent implements Agent {
     const rows = withCallsRestored(whole);
     const lost = Math.max(torn, closeGaps(rows));
     if (lost === 0) return rows;
-    storage.write(() => writeJsonLines(file, rows));
+    storage.write(() => healJsonLines(file, rows));
     const problem = await storage.written();
     if (problem) throw new Failure(problem);
     void link.note("conversation", lossText(file, lost));

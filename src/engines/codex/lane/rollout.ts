@@ -1,7 +1,7 @@
 // Codex skips a torn line of a thread's file, unless it is the first: then it refuses the whole thread.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { lossText, readJsonLines, writeJsonLines } from "../../json-lines.ts";
+import { lossText, readJsonLines, healJsonLines } from "../../json-lines.ts";
 import type { Home } from "./home.ts";
 
 /** Gives the thread's file a new first line if it has lost its own. Codex must not have the thread open. */
@@ -15,6 +15,6 @@ export function restoreHeader({ rollouts, cwd }: Home, id: string, noteLoss: (te
   const timestamp = new Date();
   const origin = { originator: "orchestrator", cli_version: "", source: "vscode", model_provider: "lane" };
   const payload = { id, session_id: id, timestamp, cwd, ...origin, history_mode: "paginated" };
-  writeJsonLines(path, [{ timestamp, ordinal: 0, type: "session_meta", payload }, ...rows]);
+  healJsonLines(path, [{ timestamp, ordinal: 0, type: "session_meta", payload }, ...rows]);
   noteLoss(lossText(path, Math.max(torn, 1)));
 }

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { FileEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { lossText, readJsonLines, writeJsonLines } from "../../json-lines.ts";
+import { lossText, readJsonLines, healJsonLines } from "../../json-lines.ts";
 import type { Storage } from "../../storage.ts";
 import { assistantOf, Entry } from "../transcript.ts";
 import { NO_USAGE } from "./gateway/cache.ts";
@@ -39,12 +39,19 @@ function standIn(id: string, before: SessionEntry[], after: SessionEntry[]): Ses
 export function withGapsFilled(entries: SessionEntry[]): SessionEntry[] {
   const known = new Set(entries.map(({ id }) => id));
   const filled: SessionEntry[] = [];
+  let lastGap: string | undefined;
   for (const [index, entry] of entries.entries()) {
     if (entry.parentId && !known.has(entry.parentId)) {
+      lastGap = entry.parentId;
       known.add(entry.parentId);
       filled.push(standIn(entry.parentId, filled, entries.slice(index)));
     }
-    filled.push(entry);
+    // Without the first entry that a compaction keeps, Pi would keep none.
+    if (lastGap && entry.type === "compaction" && !known.has(entry.firstKeptEntryId)) {
+      filled.push({ ...entry, firstKeptEntryId: lastGap });
+    } else {
+      filled.push(entry);
+    }
   }
   return filled;
 }
@@ -63,7 +70,7 @@ export function prepareTranscript(storage: Storage, path: string, cwd: string, n
     const header = rows.find((row) => row.type === "session");
     if (header && lost === 0) return;
     const newHeader = { type: "session", version: SESSION_FORMAT, id: randomUUID(), timestamp: new Date(), cwd };
-    writeJsonLines(path, [header ?? newHeader, ...filled]);
+    healJsonLines(path, [header ?? newHeader, ...filled]);
     if (lost > 0) noteLoss(lossText(path, lost));
   });
 }
