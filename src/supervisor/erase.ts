@@ -6,6 +6,13 @@ import { finishAll, removePaths } from "../system/remove.ts";
 import { COPIES } from "../system/state-files.ts";
 import type { Supervisor } from "./supervisor.ts";
 
+/** Call it before anything is deleted. The copies of a damaged database can't be replaced, and are the way back. */
+export async function checkErasable({ place }: Pick<Supervisor, "place">): Promise<void> {
+  await runJob("checkDatabase", place.stateFolder, "indexes").catch((error) => {
+    throw new Failure(`Nothing was deleted. ${messageOf(error)}`);
+  });
+}
+
 /**
  * Call it once the deletions are committed. It rewrites the database, and replaces all automatic copies and what
  * `restore` has kept aside with one fresh copy.

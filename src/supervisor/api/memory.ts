@@ -4,7 +4,7 @@ import { tidyTags, tidyText } from "../../store/memories.ts";
 import { badInput, Failure, messageOf } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
 import type { MemoryActions } from "../../tools/memory.ts";
-import { eraseDeleted } from "../erase.ts";
+import { checkErasable, eraseDeleted } from "../erase.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { PERSON } from "../wording.ts";
 import type { Caller } from "./agent.ts";
@@ -98,6 +98,7 @@ function restore(supervisor: Supervisor, id: string, version: number | undefined
 
 async function purge(supervisor: Supervisor, ids: string[]): Promise<Memory[]> {
   const { memories } = supervisor.store;
+  await checkErasable(supervisor);
   const purged = await change(supervisor.fleet, () =>
     ids.map((id) => {
       const [{ text, tags, author, at }] = historyOf(supervisor, id);

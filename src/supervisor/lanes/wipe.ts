@@ -9,7 +9,7 @@ import { finishAll, removeIfEmpty, removePaths } from "../../system/remove.ts";
 import { LANES, laneFiles, logFiles, SESSIONS } from "../../system/state-files.ts";
 import { change, goingDown } from "../api/change.ts";
 import { override } from "../api/starting.ts";
-import { eraseDeleted } from "../erase.ts";
+import { checkErasable, eraseDeleted } from "../erase.ts";
 import type { Supervisor } from "../supervisor.ts";
 import { MAIN, PERSON } from "../wording.ts";
 import { isSubagentId } from "./subagents.ts";
@@ -56,6 +56,7 @@ function checkMainIsIdle({ chats, runs }: Supervisor): void {
 /** A lane that ran is started again, even if some of its files can't be deleted. */
 export async function wipeLane(supervisor: Supervisor, id: string): Promise<Wiped> {
   const { fleet, store, configuration, place } = supervisor;
+  await checkErasable(supervisor);
   if (id === MAIN) checkMainIsIdle(supervisor);
   if (fleet.closing) throw goingDown();
   const { wanted } = fleet.lane(id);
