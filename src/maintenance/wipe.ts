@@ -7,7 +7,7 @@ import { type Inventory, inventoryOf, type Kept, resetDatabase } from "../store/
 import { Failure } from "../system/failure.ts";
 import { lockPath } from "../system/project.ts";
 import { finishAll, removePaths } from "../system/remove.ts";
-import { DATABASE } from "../system/state-files.ts";
+import { COPIES, DATABASE } from "../system/state-files.ts";
 import { listCopies } from "./copies.ts";
 import { copyIfPossible } from "./database.ts";
 import { removeEmptyFolders, wipedFiles } from "./wiped-files.ts";
@@ -15,8 +15,11 @@ import { removeEmptyFolders, wipedFiles } from "./wiped-files.ts";
 /** Nothing if there is no database, and no copy that could bring one back. */
 export function inventory(stateFolder: string): Inventory | undefined {
   const database = join(stateFolder, DATABASE);
-  if (existsSync(database)) return inventoryOf(database);
-  return listCopies(stateFolder).length > 0 ? { problem: "it is missing" } : undefined;
+  const [newest] = listCopies(stateFolder);
+  if (!existsSync(database) && !newest) return undefined;
+  const found = existsSync(database) ? inventoryOf(database) : { problem: "it is missing" };
+  if (found.spendingFrom || !newest) return found;
+  return { ...found, spendingFrom: inventoryOf(newest.path).spendingFrom, spendingIn: newest.path };
 }
 
 /** The fleet must be down. No step waits for an event, so no signal stops it half way. Gives the files that went. */
@@ -27,11 +30,13 @@ export async function wipe(root: string, stateFolder: string, kept: Kept): Promi
   }
   const [files, database] = [wipedFiles(stateFolder, kept.memories), join(stateFolder, DATABASE)];
   const hasDatabase = existsSync(database);
+  const needed = kept.spendingIn ? [join(stateFolder, COPIES)] : [];
   await finishAll(
     // These go first, which makes room for the new database on a full disk.
-    () => removePaths(files),
+    () => removePaths(files.filter((file) => !needed.includes(file))),
     () => {
-      resetDatabase(database, hasDatabase ? kept : { memories: false, spendingFrom: undefined });
+      resetDatabase(database, hasDatabase || kept.spendingIn ? kept : { memories: false, spendingFrom: undefined });
+      removePaths(needed);
       copyIfPossible(stateFolder);
     },
     () => removeEmptyFolders(stateFolder),

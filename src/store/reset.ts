@@ -27,12 +27,16 @@ export interface Inventory {
   memories?: { current: { id: string; excerpt: string }[]; earlierTexts: number };
   /** The first day whose usage a budget may still count. */
   spendingFrom?: string;
+  /** Set if that usage can be read only in this copy of the database. */
+  spendingIn?: string;
   problem?: string;
 }
 
 export interface Kept {
   memories: boolean;
   spendingFrom: string | undefined;
+  /** A copy to read the usage from, in place of the database. */
+  spendingIn?: string;
 }
 
 const single = (db: DatabaseSync, sql: string, ...values: SQLInputValue[]) =>
@@ -109,12 +113,20 @@ export function inventoryOf(path: string): Inventory {
   }
 }
 
+function rowsIn(path: string, table: string, where: string, values: SQLInputValue[]) {
+  const db = open(path);
+  try {
+    return hasTable(db, table) ? db.prepare(`SELECT * FROM ${table} WHERE ${where}`).all(...values) : [];
+  } finally {
+    db.close();
+  }
+}
+
 /** Gives the number of rows that it copied. */
-function copyKept(from: DatabaseSync, to: DatabaseSync, { memories, spendingFrom }: Kept): number {
+function copyKept(path: string, to: DatabaseSync, { memories, spendingFrom, spendingIn = path }: Kept): number {
   let copied = 0;
-  function copy(table: string, where = "true", ...values: SQLInputValue[]): void {
-    if (!hasTable(from, table)) return;
-    const rows = from.prepare(`SELECT * FROM ${table} WHERE ${where}`).all(...values);
+  function copy(source: string, table: string, where = "true", ...values: SQLInputValue[]): void {
+    const rows = rowsIn(source, table, where, values);
     const columns = Object.keys(rows[0] ?? {});
     if (columns.length === 0) return;
     const insert = to.prepare(`INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")})`);
@@ -122,10 +134,10 @@ function copyKept(from: DatabaseSync, to: DatabaseSync, { memories, spendingFrom
     copied += rows.length;
   }
   if (spendingFrom) {
-    copy("usage", "day >= ?", spendingFrom);
-    copy("usage_minutes", "minute >= ?", Date.parse(`${spendingFrom}T00:00`) / 60_000);
+    copy(spendingIn, "usage", "day >= ?", spendingFrom);
+    copy(spendingIn, "usage_minutes", "minute >= ?", Date.parse(`${spendingFrom}T00:00`) / 60_000);
   }
-  for (const table of memories ? MEMORY_TABLES : []) copy(table);
+  for (const table of memories ? MEMORY_TABLES : []) copy(path, table);
   const index = to.prepare("INSERT INTO memory_words (rowid, words) VALUES (?, ?)");
   for (const row of to.prepare("SELECT * FROM memories").all() as unknown as (MemoryRow & { seq: number })[]) {
     const { text, tags } = fromRow(row);
@@ -137,19 +149,18 @@ function copyKept(from: DatabaseSync, to: DatabaseSync, { memories, spendingFrom
 /** Says whether there was anything to keep. */
 function writeDraft(path: string, draft: string, kept: Kept): boolean {
   if (!kept.memories && !kept.spendingFrom) return false;
-  const [from, to] = [open(path), new DatabaseSync(draft)];
+  const to = new DatabaseSync(draft);
   try {
     to.exec("PRAGMA journal_mode = MEMORY");
     migrate(to, draft);
     to.exec("BEGIN");
-    const copied = copyKept(from, to, kept);
+    const copied = copyKept(path, to, kept);
     to.exec("COMMIT");
     return copied > 0;
   } catch (error) {
     throw new Failure(`${messageOf(namedFailure(path, error, "rewrite"))} The database is as it was.`);
   } finally {
     to.close();
-    from.close();
   }
 }
 

@@ -51,8 +51,9 @@ test("no wipe, nor removing and adding the worker, renews a spent budget; memori
     code: 1,
     stderr: expect.stringMatching(/Nothing was deleted.*damaged.*--memories/),
   });
-  await fleet.ok("wipe", "--memories", "--yes");
-  expect(existsSync(stateFolder(fleet))).toBe(false);
+  expect((await fleet.run(["wipe", "--memories", "--yes"])).stderr).toContain("as of the newest automatic copy");
+  expect(filesHolding(fleet, "more")).toEqual([]);
+  await expectSpent();
 });
 
 test("on each engine, no byte of a wiped lane's text stays in the state folder, nor a subagent's folder", async () => {

@@ -57,7 +57,8 @@ async function wipeAll(root: string, options: Options): Promise<string[] | undef
   if (items.length === 0) return undefined;
   const notes = [
     readAddress(root) && "The fleet is taken down first.",
-    inventory?.spendingFrom && "Today's spending stays.",
+    inventory?.spendingFrom &&
+      `Today's spending stays${inventory.spendingIn ? ", as of the newest automatic copy" : ""}.`,
     options.memories
       ? "Memories that were synced stay at knowledge.remote, and come back from there."
       : "Memories stay, unless you add --memories.",
@@ -67,7 +68,11 @@ async function wipeAll(root: string, options: Options): Promise<string[] | undef
 
   const worktrees = await forcedWorktrees(root, options);
   await approveAdditions(listed, describeLosses(root, worktrees), options);
-  const kept = { memories: !options.memories, spendingFrom: inventory?.spendingFrom };
+  const kept = {
+    memories: !options.memories,
+    spendingFrom: inventory?.spendingFrom,
+    spendingIn: inventory?.spendingIn,
+  };
   const deleted: string[] = [];
   await finishAll(
     async () => deleted.push(...(await removeWorktrees(worktrees, options))),
