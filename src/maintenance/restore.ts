@@ -6,9 +6,13 @@ import { takeLock } from "../store/lock.ts";
 import { NewerSchema } from "../store/migrations.ts";
 import { holdOpenWork, keepSpending } from "../store/restored.ts";
 import { openStore, type Store } from "../store/store.ts";
+import { unreadFrom } from "../store/unread-reports.ts";
+import { SCHEDULE_SENDER } from "../supervisor/schedules/wording.ts";
+import { MAIN } from "../supervisor/wording.ts";
 import { badInput, Failure } from "../system/failure.ts";
 import { lockPath } from "../system/project.ts";
-import { agentIndexes, conversationFiles, DATABASE, DATABASE_FILES } from "../system/state-files.ts";
+import { agentIndexes, conversationFiles, DATABASE, DATABASE_FILES, latestTranscripts } from "../system/state-files.ts";
+import { isOutOfSpace, storageProblem } from "../system/storage-error.ts";
 import { formatOf, pack, unpack } from "./archive.ts";
 import { listCopies, makeCopiesFolder, timeInName } from "./copies.ts";
 import { copyIfPossible } from "./database.ts";
@@ -40,6 +44,37 @@ async function withStore<Result>(path: string, use: (store: Store) => Result): P
   }
 }
 
+/** A write to an open file fails with no path, and the user must know which disk to free. */
+const throwNamed = (staging: string) => (error: unknown) => {
+  throw isOutOfSpace(error) ? new Failure(storageProblem(dirname(staging), error) as string) : error;
+};
+
+/** Takes the main agent's unread timed work out of the mailbox, as messages that can be held. */
+function recallTimedWork({ db, messages }: Store): void {
+  db.write(() => {
+    for (const { seq, key, chain, text } of unreadFrom(db, SCHEDULE_SENDER, -1)) {
+      db.run("DELETE FROM reports WHERE seq = ?", seq);
+      // An earlier restore may have held it too.
+      const earlier = messages.withKey(SCHEDULE_SENDER, MAIN, key);
+      if (earlier) messages.reopen(earlier.id);
+      else messages.add({ kind: "scheduled", sender: SCHEDULE_SENDER, recipient: MAIN, key, chain, text }, "queued");
+    }
+  });
+}
+
+/**
+ * A copy of the database does not know of a conversation that a lane has begun since. A lane with held mail keeps the
+ * one that it had, which may hold the replies. The main agent's newest may be that of a `chat -m`.
+ */
+function followConversations({ db, lanes, messages }: Store, stateFolder: string, savedAt: string): void {
+  db.write(() => {
+    for (const { lane, transcript, writtenAt } of latestTranscripts(stateFolder)) {
+      const keepsItsOwn = lane === MAIN || (lanes.get(lane).transcript !== null && messages.hasHeldByRestore(lane));
+      if (writtenAt > Date.parse(savedAt) && !keepsItsOwn) lanes.set(lane, "transcript", transcript);
+    }
+  });
+}
+
 function checkStaged(database: string, file: string): void {
   try {
     const { fault } = examine(database, "indexes", file);
@@ -56,14 +91,18 @@ export async function stage(file: string, staging: string): Promise<Staged> {
   const format = formatOf(file);
   if (!format) throw badInput(`${file} is neither a backup of orchestrator's nor a copy of its database.`);
   const database = join(staging, DATABASE);
-  if (format === "gzip") await unpack(file, staging);
+  const withConversations = format !== "sqlite";
+  if (withConversations) await unpack(file, staging).catch(throwNamed(staging));
   else for (const suffix of ["", "-wal"]) if (existsSync(file + suffix)) copyFileSync(file + suffix, database + suffix);
-  const { mtime } = format === "gzip" && existsSync(database) ? statSync(database) : found;
+  const { mtime } = withConversations && existsSync(database) ? statSync(database) : found;
   checkStaged(database, file);
   return {
     savedAt: mtime.toISOString(),
-    withConversations: format === "gzip",
-    held: await withStore(database, holdOpenWork),
+    withConversations,
+    held: await withStore(database, (store) => {
+      recallTimedWork(store);
+      return holdOpenWork(store);
+    }),
   };
 }
 
@@ -75,7 +114,7 @@ async function keepAside(stateFolder: string, staging: string): Promise<string |
   const [draft, start] = [join(staging, "replaced"), join(makeCopiesFolder(stateFolder), `replaced-${timeInName()}`)];
   let path = `${start}.tar.gz`;
   for (let number = 2; existsSync(path); number++) path = `${start}-${number}.tar.gz`;
-  await pack(stateFolder, files, draft);
+  await pack(stateFolder, files, draft).catch(throwNamed(staging));
   publish(draft, path);
   return path;
 }
@@ -85,13 +124,15 @@ export async function replaceState(
   root: string,
   stateFolder: string,
   staging: string,
-  withConversations: boolean,
+  { withConversations, savedAt }: Staged,
 ): Promise<Restored> {
   if (!takeLock(lockPath(root))) throw new Failure("The fleet was started meanwhile, or another restore is running.");
   const [present, staged] = [join(stateFolder, DATABASE), join(staging, DATABASE)];
   // Opening it would make an empty one, if a `wipe` has come in between.
   if (!existsSync(staged)) throw new Failure("The state was wiped meanwhile.");
-  const keptSpending = await withStore(staged, ({ db }) => {
+  const keptSpending = await withStore(staged, (store) => {
+    const { db } = store;
+    if (!withConversations) followConversations(store, stateFolder, savedAt);
     const [newest] = listCopies(stateFolder);
     if (newest) keepSpending(db, newest.path);
     return keepSpending(db, present);

@@ -102,6 +102,20 @@ export const conversationFiles = (stateFolder: string): string[] =>
     ])
     .filter(isConversationFile);
 
+/** The conversation that each lane wrote to last. On Claude and Codex it is known by its journal. */
+export const latestTranscripts = (stateFolder: string): { lane: string; transcript: string; writtenAt: number }[] =>
+  laneFoldersIn(stateFolder).flatMap((folder) =>
+    filesIn(stateFolder, join(folder, SESSIONS))
+      .filter((path) => isConversationFile(path) && !path.endsWith(".new"))
+      .map((path) => ({
+        lane: basename(folder),
+        transcript: basename(path).replace(/\.\w+\.journal$/, ""),
+        writtenAt: statSync(join(stateFolder, path)).mtimeMs,
+      }))
+      .sort((a, b) => b.writtenAt - a.writtenAt)
+      .slice(0, 1),
+  );
+
 /** Codex's databases of what its transcripts hold. It makes them again, and would trust them over a restored one. */
 export const agentIndexes = (stateFolder: string): string[] =>
   laneFoldersIn(stateFolder)

@@ -1,13 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { listCopies } from "../../src/maintenance/copies.ts";
 import { told } from "../engines/claude-helpers.ts";
 import { claude, codex, on, pi } from "../engines/conformance-recipes.ts";
 import { ask, lastRequest, NEVER, replyTo, send, supervisorPid } from "../recovery/helpers.ts";
+import { Disk } from "../rig/disk.ts";
 import { echo, poll, prepareFleet, startFleet } from "../rig/index.ts";
 import { allMessages, stateOf } from "./helpers.ts";
 
@@ -202,3 +204,91 @@ test("work that was done after the copy is not done again: a message, a pool's, 
   expect(await replyTo(fleet, id)).toBe("re: alpha");
   expect(fleet.server.requests).toHaveLength(3);
 });
+
+test("a backup still restores after gunzip, or after tar has unpacked it and packed it again", async () => {
+  const fleet = await startFleet({ workers: ["coder"] });
+  await ask(fleet, "coder", "alpha");
+  await fleet.ok("down");
+  await fleet.ok("backup", "made.tgz");
+  const conversations = fleet.transcripts("coder");
+  const script = `gunzip < made.tgz > plain.tar; mkdir fleet; tar -xf plain.tar -C fleet
+    for name in ._fleet fleet/._state.db fleet/lanes/.DS_Store; do echo Finder > $name; done
+    tar -czf dotted.tgz -C fleet .; tar -czf nested.tgz ._fleet fleet
+    cp -R fleet other; tar -czf two.tgz fleet other`;
+  await fleet.exec("sh", ["-ec", script]).ok();
+
+  for (const name of ["plain.tar", "dotted.tgz", "nested.tgz"]) {
+    rmSync(stateOf(fleet, "lanes"), { recursive: true });
+    await fleet.ok("restore", name, "--yes");
+    expect(fleet.transcripts("coder")).toEqual(conversations);
+  }
+
+  // It ends where the database does, and has no checksum that would tell.
+  const plain = readFileSync(join(fleet.root, "plain.tar"));
+  writeFileSync(
+    join(fleet.root, "cut.tar"),
+    plain.subarray(0, 512 + statSync(join(fleet.root, "fleet/state.db")).size),
+  );
+  for (const [name, why] of Object.entries({ "cut.tar": "its end is cut off", "two.tgz": "it holds other/" })) {
+    expect(await fleet.run(["restore", name, "--yes"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(why),
+    });
+  }
+});
+
+test("the main agent's timed work is held too, whether it waited in the mailbox or came due later", async () => {
+  const fleet = await startFleet({ workers: [] });
+  fleet.server.script = ({ last }) => {
+    const args = { action: "add", prompt: `Pay in ${last.text}`, in: last.text };
+    return last.role === "user" ? { tools: [{ name: "schedule", args }] } : "Will do.";
+  };
+  const waiting = async () => (await fleet.status()).notices.join().match(/Pay in \w+/g) ?? [];
+  await fleet.ok("chat", "-m", "1s");
+  await fleet.untilStatus(({ notices }) => notices.join().includes("Pay in 1s"));
+  await fleet.ok("chat", "-m", "1h");
+  await fleet.ok("down");
+  // An hour goes by.
+  const copy = new DatabaseSync(listCopies(stateOf(fleet))[0]?.path ?? "");
+  copy.exec(`UPDATE schedule_clocks SET due = ${Date.now()} WHERE due`);
+  copy.close();
+
+  expect(await fleet.json("restore", "--yes")).toMatchObject({ held: 1 });
+  await fleet.ok("up");
+
+  await fleet.event(({ type, worker }) => type === "held" && worker === "main");
+  expect(await waiting()).toEqual([]);
+  expect(await fleet.ok("status")).toMatch(/main agent is held: the state was restored.*resume main/);
+  const [first] = await fleet.json("queue");
+  await fleet.ok("cancel", first.id);
+  expect(await fleet.ok("resume")).toBe("Released 1 held message.\n");
+  expect(await waiting()).toEqual(["Pay in 1h"]);
+  await fleet.ok("retry", first.id);
+  expect([await waiting(), await fleet.json("queue")]).toEqual([["Pay in 1h", "Pay in 1s"], []]);
+});
+
+test.runIf(process.platform === "linux")(
+  "a restore that runs out of room names the folder, and the fleet goes on",
+  async () => {
+    const fleet = await prepareFleet({ workers: ["coder"] });
+    const disk = await Disk.mount(fleet);
+    onTestFinished(() => disk.close());
+    const file = join(fleet.home, "fleet.tar.gz");
+    await disk.spawn("up").ok();
+    await disk.spawn("backup", file).ok();
+    await ask(fleet, "coder", "alpha");
+    // There is room for the backup, and none for keeping this aside.
+    writeFileSync(join(disk.folder, "lanes/coder/attachments/large"), randomBytes(8e6));
+    disk.fill();
+    const full = `Can't write to ${stateOf(fleet, "copies")}: the disk is full`;
+    expect((await disk.spawn("restore", file, "--yes").result).stderr).toContain(full);
+    const filler = join(disk.folder, "filler");
+    truncateSync(filler, statSync(filler).size - 5e6);
+
+    const { code, stderr } = await disk.spawn("restore", file, "--yes").result;
+
+    expect([code, stderr]).toEqual([1, expect.stringMatching(`Not restored. ${full}.*is up again`)]);
+    await ask(fleet, "coder", "bravo");
+    expect(told(lastRequest(fleet))).toMatch(/alpha.*bravo/s);
+  },
+);

@@ -87,3 +87,38 @@ test("a large database is checked behind the socket, status names its damage, an
   await fleet.ok("down");
   expect(listCopies(stateOf(fleet))).toEqual(copies);
 });
+
+test("wiping a worker or purging a memory takes no copy of a damaged database with it", async () => {
+  const fleet = await startFleet({ workers: [{ id: "coder", autostart: false }] });
+  const { id } = await fleet.client.call("memory.add", { text: "a kept text" });
+  await fleet.ok("down");
+  await fleet.ok("up");
+  const copies = listCopies(stateOf(fleet));
+  zeroPage(stateOf(fleet, "state.db"), "discord_outbox");
+
+  for (const command of [
+    ["memory", "forget", "--purge", id],
+    ["wipe", "coder", "--yes"],
+  ]) {
+    const result = await fleet.run(command);
+    expect(listCopies(stateOf(fleet))).toEqual(copies);
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringMatching(/Nothing was deleted.*damaged.*restore/) });
+  }
+  await fleet.ok("restore", "--yes");
+  expect(await fleet.json("memory", "list")).toMatchObject([{ id }]);
+});
+
+test("a lane goes on with a conversation that it began after the copy was made", async () => {
+  const fleet = await startFleet({ workers: ["renewed", { id: "late", autostart: false }] });
+  await ask(fleet, "renewed", "alpha");
+  await fleet.ok("down");
+  await fleet.ok("up");
+  for (const id of ["renewed", "late"]) await fleet.ok("send", id, "bravo", "--fresh", "--wait");
+
+  await fleet.ok("restore", "--yes");
+
+  for (const id of ["renewed", "late"]) {
+    await ask(fleet, id, "charlie");
+    expect(prompts(lastRequest(fleet))).toEqual(["bravo", "charlie"]);
+  }
+});

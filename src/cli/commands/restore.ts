@@ -56,11 +56,13 @@ export const run: Run<{ yes?: boolean; json?: boolean }> = ({ folder, args: [nam
     await approve(root, staged, options.yes);
     const comeBack = await prepareComeback(client);
     await takeDown(root);
-    const restored = await runJob("replaceState", root, stateFolder, staging.path, staged.withConversations).catch(
-      (error) => {
-        throw new Failure(`Not restored. ${messageOf(error)} The fleet is down.`);
-      },
-    );
+    const restored = await runJob("replaceState", root, stateFolder, staging.path, staged).catch(async (error) => {
+      staging.remove();
+      // If the failure came in the middle of the swap, there is no database, and no fleet starts.
+      if (!readAddress(root)) await comeBack?.().catch(() => {});
+      const fleet = readAddress(root) ? "up again" : "down";
+      throw new Failure(`Not restored. ${messageOf(error)} The fleet is ${fleet}.`);
+    });
     staging.remove();
     const failure = await comeBack?.().catch(messageOf);
 

@@ -1,14 +1,16 @@
 import type { Client } from "../../protocol/client.ts";
+import { MAIN } from "../../supervisor/wording.ts";
 import { plural } from "../../system/text.ts";
 import type { Run } from "../command.ts";
 import { withFleet } from "../fleet.ts";
 import { reportStart } from "../lanes-table.ts";
 import { print, printJson } from "../output.ts";
 
-/** The lanes and pools that have held mail. */
+/** The lanes and pools that have held mail, and the main agent if it has. */
 async function holders(client: Client): Promise<string[]> {
   const { workers, pools } = await client.call("status", {});
-  return [...workers, ...pools].filter(({ held }) => held > 0).map(({ id }) => id);
+  const { items } = await client.call("queue", { worker: MAIN });
+  return [...workers, ...pools, { id: MAIN, held: items.length }].filter(({ held }) => held > 0).map(({ id }) => id);
 }
 
 export const run: Run = ({ folder, args: [named], options }) =>

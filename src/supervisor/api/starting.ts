@@ -7,6 +7,7 @@ import { badInput, Code, Failure } from "../../system/failure.ts";
 import { sandboxNotice } from "../lanes/sandbox-notice.ts";
 import { MOST_FAILURES } from "../lanes/status.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { MAIN } from "../wording.ts";
 import { change } from "./change.ts";
 import { enabledWorker, knownLane, laneNames } from "./lookup.ts";
 import type { Methods } from "./person.ts";
@@ -130,7 +131,7 @@ export function startingMethods(
     },
 
     async resume({ worker }) {
-      const ids = fleet.pools.lanes(worker).map((id) => knownLane(fleet, id));
+      const ids = worker === MAIN ? [] : fleet.pools.lanes(worker).map((id) => knownLane(fleet, id));
       const resumed = ids.some((id) => {
         const { state } = fleet.standing(id);
         const failing = store.lanes.get(id).failures >= MOST_FAILURES;

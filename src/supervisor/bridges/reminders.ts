@@ -7,6 +7,7 @@ import { clockTime, excerpt } from "../../system/text.ts";
 import type { Part } from "../parts.ts";
 import { promptIn, REMINDER_TOPIC, SCHEDULE_SENDER } from "../schedules/wording.ts";
 import type { Supervisor } from "../supervisor.ts";
+import { MAIN } from "../wording.ts";
 import { filedReport } from "./hosts.ts";
 
 const MAX_SHOWN = 5;
@@ -35,6 +36,12 @@ export class Reminders implements Part {
   }
 
   notices(): string[] {
+    const { store, fleet } = this.#supervisor;
+    const held = store.messages.count(MAIN, "held") > 0 && fleet.standings.heldReason(MAIN);
+    return [...(held ? [`Timed work for the main agent is held: ${held}.`] : []), ...this.#due()];
+  }
+
+  #due(): string[] {
     const due = unreadFrom(this.#supervisor.store.db, SCHEDULE_SENDER, MAX_SHOWN + 1);
     if (due.length === 0) return [];
     const lines = due.slice(0, MAX_SHOWN).map(({ at, text }) => {

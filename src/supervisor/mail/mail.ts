@@ -11,6 +11,7 @@ import { type Ending, isOpen, type MessageRow, type NewMessage } from "../../sto
 import type { Store } from "../../store/store.ts";
 import { badInput, Failure } from "../../system/failure.ts";
 import { excerpt } from "../../system/text.ts";
+import { REMINDER_TOPIC } from "../schedules/wording.ts";
 import { MAIN, outcomeText, PERSON } from "../wording.ts";
 
 /** Waiting messages for each worker. Outcomes are never refused. */
@@ -106,6 +107,25 @@ export class Mail {
     });
   }
 
+  /** Timed work for the main agent goes to its mailbox. Only what a restore holds waits as a message. */
+  remind(message: NewMessage & { key: string }): void {
+    const { dueAt } = message;
+    if (typeof dueAt === "number" && this.#isBeforeRestore(dueAt)) this.post(message);
+    else this.#fileReminder(message);
+  }
+
+  #fileReminder({ sender, key, chain = key, text }: { sender: string; key: string; chain?: string; text: string }) {
+    this.report(sender, key, chain, text);
+    this.#store.changes.announce(REMINDER_TOPIC);
+  }
+
+  /** For a message that is queued again. The main agent has no lane to take it. */
+  #offer(message: MessageRow): void {
+    if (message.recipient !== MAIN) return void this.#host.arrived(message.recipient);
+    this.#fileReminder({ ...message, key: message.key ?? message.id });
+    this.end(message, { state: "done", reply: "It is in the main agent's mailbox." });
+  }
+
   /** Records a turn's outcome. One that was recorded before, or whose message was cancelled meanwhile, is dropped. */
   turnEnded(worker: string, { turn, delivery, outcome }: LaneParams<"lane.turnEnded">): void {
     const { db, messages, lanes, reports, events } = this.#store;
@@ -169,7 +189,7 @@ export class Mail {
       messages.reopen(id);
       if (recipient === pool) messages.handBack(id);
       events.add({ type: "queued", worker: recipient, message: id, detail: "retry" });
-      this.#host.arrived(recipient);
+      this.#offer({ ...message, recipient });
     });
   }
 
@@ -202,7 +222,7 @@ export class Mail {
         changes.announce(Topic.chain(chain));
       }
       // Only now, so that a lane takes its steers together with the message that they join.
-      for (const { recipient } of released) this.#host.arrived(recipient);
+      for (const message of released) this.#offer(message);
       for (const recipient of new Set(released.map(({ recipient }) => recipient))) this.#host.changed(recipient);
       return released.length;
     });

@@ -10,7 +10,7 @@ import { badInput, Failure } from "../../system/failure.ts";
 import type { Fleet } from "../fleet.ts";
 import { MAIN } from "../wording.ts";
 import { type ClockCorrections, ranLate } from "./clocks.ts";
-import { REMINDER_TOPIC, runText, SCHEDULE_SENDER, scheduleId } from "./wording.ts";
+import { runText, SCHEDULE_SENDER, scheduleId } from "./wording.ts";
 
 interface Entry {
   schedule: Schedule;
@@ -170,7 +170,7 @@ export class Timetable {
   }
 
   #post({ schedule, clock }: Entry): MessageRow | undefined {
-    const { mail, store } = this.#fleet;
+    const { mail } = this.#fleet;
     const [sender, recipient] = [SCHEDULE_SENDER, this.#worker];
     const key = `${scheduleId(recipient, schedule.name)}@${newId()}`;
     const { chain, fresh } = schedule;
@@ -178,8 +178,7 @@ export class Timetable {
     const dueAt = schedule.source === "heartbeat" ? null : clock.due;
     Object.assign(clock, { lastRun: this.#now, lastKey: key });
     if (recipient !== MAIN) return mail.post({ kind: "scheduled", sender, recipient, key, text, chain, fresh, dueAt });
-    mail.report(sender, key, chain ?? key, text);
-    store.changes.announce(REMINDER_TOPIC);
+    mail.remind({ kind: "scheduled", sender, recipient, key, text, chain, dueAt });
     return undefined;
   }
 
