@@ -8,6 +8,7 @@ import { DATABASE, DATABASE_FILES, isConversationFile } from "../system/state-fi
 import { fileProblem } from "../system/storage-error.ts";
 import { excerpt } from "../system/text.ts";
 
+const CHUNK_BYTES = 2 ** 20;
 const TAR_MAGIC_OFFSET = 257;
 /** What macOS adds to a folder that it shows or packs. */
 const FINDER_FILE = /^(\._|\.DS_Store$)/;
@@ -44,7 +45,9 @@ export async function pack(folder: string, files: string[], to: string): Promise
   // With this cache, a second name of a file is stored as a file too.
   const linkCache = Object.assign(new Map(), { get: () => undefined });
   const tar = create({ cwd: folder, portable: true, strict: true, linkCache }, files);
-  await pipeline(tar, createGzip(), createWriteStream(to, { mode: 0o600 }));
+  // Compressing is most of the time that a backup takes, and for which a restore keeps the fleet down.
+  const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES });
+  await pipeline(tar, gzip, createWriteStream(to, { mode: 0o600 }));
 }
 
 const isStateFile = (path: string): boolean => DATABASE_FILES.includes(path) || isConversationFile(path);
@@ -84,7 +87,7 @@ export async function unpack(file: string, folder: string): Promise<void> {
     failure ??= error;
   });
   try {
-    const source = createReadStream(file);
+    const source = createReadStream(file, { highWaterMark: CHUNK_BYTES });
     // The checksum comes after the end of the archive, so all of the stream is read.
     const feed = async (chunks: AsyncIterable<Buffer>) => {
       for await (const chunk of chunks) {
@@ -93,7 +96,9 @@ export async function unpack(file: string, folder: string): Promise<void> {
       }
       tar.end();
     };
-    await (formatOf(file) === "gzip" ? pipeline(source, createGunzip(), feed) : pipeline(source, feed));
+    await (formatOf(file) === "gzip"
+      ? pipeline(source, createGunzip({ chunkSize: CHUNK_BYTES }), feed)
+      : pipeline(source, feed));
   } catch (error) {
     failure ??= error;
   }
