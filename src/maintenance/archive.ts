@@ -3,8 +3,9 @@ import { closeSync, createReadStream, createWriteStream, openSync, readSync } fr
 import { basename, normalize } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { constants, createGunzip, createGzip, gunzipSync } from "node:zlib";
+import { isConversationFile } from "../engines/conversation-files.ts";
 import { badInput, messageOf } from "../system/failure.ts";
-import { DATABASE, DATABASE_FILES, isConversationFile } from "../system/state-files.ts";
+import { DATABASE, DATABASE_FILES } from "../system/state-files.ts";
 import { fileProblem } from "../system/storage-error.ts";
 import { excerpt } from "../system/text.ts";
 

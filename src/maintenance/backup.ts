@@ -1,8 +1,9 @@
 import { constants, copyFileSync, existsSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { conversationFiles } from "../engines/conversation-files.ts";
 import { snapshot } from "../store/integrity.ts";
 import { badInput, errnoOf, Failure } from "../system/failure.ts";
-import { conversationFiles, DATABASE } from "../system/state-files.ts";
+import { DATABASE } from "../system/state-files.ts";
 import { isOutOfSpace, storageProblem } from "../system/storage-error.ts";
 import { isBackup, pack } from "./archive.ts";
 import { checkDatabase } from "./database.ts";

@@ -2,11 +2,12 @@
 
 import { chmodSync, statfsSync } from "node:fs";
 import { join } from "node:path";
+import { conversationFiles } from "../engines/conversation-files.ts";
 import { DamagedDatabase, StorageFailure } from "../store/database.ts";
 import { type Depth, examine, sizeOf, snapshot } from "../store/integrity.ts";
 import { damageReport } from "../store/problems.ts";
 import { isFailure } from "../system/failure.ts";
-import { conversationFiles, DATABASE } from "../system/state-files.ts";
+import { DATABASE } from "../system/state-files.ts";
 import { fileProblem } from "../system/storage-error.ts";
 import { listCopies, makeCopiesFolder, nextCopyPath, pruneCopies } from "./copies.ts";
 import { makeDraftFolder, publish } from "./drafts.ts";

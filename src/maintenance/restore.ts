@@ -1,6 +1,7 @@
 // A restore has two steps. The first changes nothing, and only the second needs the fleet to be down.
 import { copyFileSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { agentIndexes, conversationFiles, latestTranscripts } from "../engines/conversation-files.ts";
 import { examine } from "../store/integrity.ts";
 import { takeLock } from "../store/lock.ts";
 import { NewerSchema } from "../store/migrations.ts";
@@ -11,7 +12,7 @@ import { SCHEDULE_SENDER } from "../supervisor/schedules/wording.ts";
 import { MAIN } from "../supervisor/wording.ts";
 import { badInput, Failure } from "../system/failure.ts";
 import { lockPath } from "../system/project.ts";
-import { agentIndexes, conversationFiles, DATABASE, DATABASE_FILES, latestTranscripts } from "../system/state-files.ts";
+import { DATABASE, DATABASE_FILES } from "../system/state-files.ts";
 import { isOutOfSpace, storageProblem } from "../system/storage-error.ts";
 import { formatOf, pack, unpack } from "./archive.ts";
 import { listCopies, makeCopiesFolder, timeInName } from "./copies.ts";

@@ -1,6 +1,6 @@
 // The names of all that we keep in the state folder. Deleting goes by these, so a file that a person put there stays.
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { controlFolder } from "./project.ts";
 
 export const DATABASE = "state.db";
@@ -36,8 +36,8 @@ const existing = (folder: string, names: string[]): string[] =>
 
 export const logFiles = (stateFolder: string): string[] => existing(stateFolder, [ERROR_LOG, `${ERROR_LOG}.1`]);
 
-/** A transcript, its journal, or the draft of either that a crash has left. */
-const TRANSCRIPT = /^\d{4}-.*\.jsonl(\.\w+\.journal)?(\.\d+\.new)?$/;
+/** A transcript, its journal, its torn lines, or a draft that a crash has left. */
+export const TRANSCRIPT = /^\d{4}-.*\.jsonl(\.\w+\.journal|\.\d+\.torn)?(\.\d+\.new)?$/;
 
 /** A symlink in place of the lane's folder or its `sessions` is given itself, and nothing behind it. */
 export function laneFiles(laneFolder: string): string[] {
@@ -61,66 +61,6 @@ export function stateFiles(stateFolder: string): { files: string[]; folders: str
     folders: [...laneFolders.flatMap((folder) => [join(folder, SESSIONS), folder]), join(stateFolder, LANES)],
   };
 }
-
-/** Within a lane's folder. An agent's own folder holds its login too, so only its transcripts are named. */
-const CONVERSATION_FOLDERS = [
-  ATTACHMENTS,
-  ...["claude/projects", "codex/sessions", "codex/archived_sessions"].map((name) => join(SESSIONS, AGENT_HOME, name)),
-];
-/** The last is a `command` lane's record of what it has pasted. */
-const CONVERSATION_FILES = [DRAFT, join(PRIVATE, "pasted.json")];
-
-/** Whether a path within the state folder is one that a backup holds beside the database. */
-export function isConversationFile(path: string): boolean {
-  const [top, , ...rest] = path.split("/");
-  const inLane = rest.join("/");
-  if (top !== LANES || path.split("/").includes("..")) return false;
-  if (dirname(inLane) === SESSIONS) return TRANSCRIPT.test(basename(inLane));
-  return CONVERSATION_FILES.includes(inLane) || CONVERSATION_FOLDERS.some((folder) => inLane.startsWith(`${folder}/`));
-}
-
-/** The regular files in a folder of `base`, as paths from `base`. No link is followed. */
-function filesIn(base: string, folder: string, deep = false): string[] {
-  const entries = existsSync(join(base, folder)) ? readdirSync(join(base, folder), { withFileTypes: true }) : [];
-  return entries.flatMap((entry) => {
-    const path = join(folder, entry.name);
-    return entry.isFile() ? path : deep && entry.isDirectory() ? filesIn(base, path, true) : [];
-  });
-}
-
-const laneFoldersIn = (stateFolder: string): string[] =>
-  within(join(stateFolder, LANES))
-    .map((name) => join(LANES, name))
-    .filter((lane) => statSync(join(stateFolder, lane), { throwIfNoEntry: false })?.isDirectory());
-
-/** All that the lanes keep and that can't be made again, as paths within the state folder. */
-export const conversationFiles = (stateFolder: string): string[] =>
-  laneFoldersIn(stateFolder)
-    .flatMap((lane) => [
-      ...[".", SESSIONS, PRIVATE].flatMap((folder) => filesIn(stateFolder, join(lane, folder))),
-      ...CONVERSATION_FOLDERS.flatMap((folder) => filesIn(stateFolder, join(lane, folder), true)),
-    ])
-    .filter(isConversationFile);
-
-/** The conversation that each lane wrote to last. On Claude and Codex it is known by its journal. */
-export const latestTranscripts = (stateFolder: string): { lane: string; transcript: string; writtenAt: number }[] =>
-  laneFoldersIn(stateFolder).flatMap((folder) =>
-    filesIn(stateFolder, join(folder, SESSIONS))
-      .filter((path) => isConversationFile(path) && !path.endsWith(".new"))
-      .map((path) => ({
-        lane: basename(folder),
-        transcript: basename(path).replace(/\.\w+\.journal$/, ""),
-        writtenAt: statSync(join(stateFolder, path)).mtimeMs,
-      }))
-      .sort((a, b) => b.writtenAt - a.writtenAt)
-      .slice(0, 1),
-  );
-
-/** Codex's databases of what its transcripts hold. It makes them again, and would trust them over a restored one. */
-export const agentIndexes = (stateFolder: string): string[] =>
-  laneFoldersIn(stateFolder)
-    .flatMap((lane) => filesIn(stateFolder, join(lane, SESSIONS, AGENT_HOME, "codex")))
-    .filter((path) => /\.sqlite(-wal|-shm)?$/.test(path));
 
 export const stateMemoPath = (root: string): string => join(controlFolder(root), "state-folder");
 

@@ -164,6 +164,9 @@ describe.runIf(process.platform === "linux").each([pi, claude, codex])("$setting
     expect(messages.flatMap(({ toolCalls }) => toolCalls)).toHaveLength(results.length);
     const told = (await fleet.events(after)).filter(({ detail }) => detail.includes("torn"));
     expect(told).toMatchObject([{ worker: "coder", detail: expect.stringContaining("1 line") }]);
+    // Codex's file is not rewritten, and so still has the line.
+    const kept = recipe === codex ? path : `${path}.${Buffer.byteLength(torn)}.torn`;
+    expect(readFileSync(kept, "utf8")).toContain('"role":"assistant"');
   });
 
   // Claude notes a call in a short line of its own, which a full disk may still take when it refuses the response.

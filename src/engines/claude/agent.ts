@@ -5,7 +5,7 @@ import { Failure } from "../../system/failure.ts";
 import type { Agent, Ending, Entry, Opened, Opening, Prompt } from "../hosted/agent.ts";
 import type { HostedLane } from "../hosted/lane.ts";
 import { Written } from "../hosted/written.ts";
-import { lossText, readJsonLines, healJsonLines } from "../json-lines.ts";
+import { healJsonLines, lossText, readJsonLines } from "../json-lines.ts";
 import type { Billing } from "../meter.ts";
 import { syncTranscript } from "../sync-transcript.ts";
 import { callbacksOf } from "./callbacks.ts";

@@ -1,7 +1,7 @@
 // Codex skips a torn line of a thread's file, unless it is the first: then it refuses the whole thread.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { lossText, readJsonLines, healJsonLines } from "../../json-lines.ts";
+import { healJsonLines, lossText, readJsonLines } from "../../json-lines.ts";
 import type { Home } from "./home.ts";
 
 /** Gives the thread's file a new first line if it has lost its own. Codex must not have the thread open. */
