@@ -124,13 +124,15 @@ describe.runIf(process.platform === "linux").each([pi, claude, codex])("$setting
 
   test("chat -m gives a reply that it could not store, and says so", async () => {
     const held = gate();
-    server.script = () => held.hold(`finished${LONG}`);
+    // A Claude that has just started still removes some small files of its own, which frees a little room.
+    const reply = `finished${LONG.repeat(12)}`;
+    server.script = () => held.hold(reply);
     const chat = disk.spawn("chat", "--set", `engine=${recipe.settings.engine}`, "-m", "Unstored");
     await server.request("Unstored");
     fill();
     held.open();
     expect(await chat.result).toMatchObject({
-      stdout: `finished${LONG}\n`,
+      stdout: `${reply}\n`,
       stderr: expect.stringMatching(/may be missing from the conversation.*the disk is full/),
     });
   });
