@@ -11,6 +11,7 @@ import { cluster } from "./rows/cluster.ts";
 import { fallback } from "./rows/fallback.ts";
 import { history } from "./rows/history.ts";
 import { idle } from "./rows/idle.ts";
+import { maintenance } from "./rows/maintenance.ts";
 import { recall } from "./rows/recall.ts";
 import { recovery } from "./rows/recovery.ts";
 import { sandbox } from "./rows/sandbox.ts";
@@ -37,6 +38,8 @@ const rows: Record<string, Row> = {
   asleep,
   throughput,
   history,
+  maintenance: maintenance({ messages: 100, rounds: 7 }),
+  "maintenance-large": maintenance({ messages: 100_000, rounds: 3 }),
   cluster,
   views: views({ lanes: 1, events: 0 }),
   "views-200": views({ lanes: 200, events: 100_000 }),
