@@ -4,6 +4,7 @@ import { codexEngine } from "./codex/index.ts";
 import { commandEngine } from "./command/index.ts";
 import type { Engine } from "./engine.ts";
 import { piEngine } from "./pi/index.ts";
+import { whyPathsUnconfined } from "./unconfined.ts";
 
 const engines: Record<EngineName, Engine> = {
   pi: piEngine,
@@ -13,3 +14,7 @@ const engines: Record<EngineName, Engine> = {
 };
 
 export const engineOf = ({ engine }: Pick<Worker, "engine">): Engine => engines[engine];
+
+/** Why the worker's commands are not held to its folder, if they are not. */
+export const whyUnconfined = (worker: Worker): string | undefined =>
+  engineOf(worker).unconfined?.(worker) ?? whyPathsUnconfined(worker);

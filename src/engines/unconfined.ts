@@ -1,5 +1,4 @@
 import type { Worker } from "../manifest/types.ts";
-import { engineOf } from "./index.ts";
 
 /** Why the worker's path settings do not hold it to its folder, if they don't. */
 export function whyPathsUnconfined({ cwd, paths }: Worker): string | undefined {
@@ -8,7 +7,3 @@ export function whyPathsUnconfined({ cwd, paths }: Worker): string | undefined {
   if (!restrictToWorkspace) return `restrictToWorkspace is false, so ${reach}`;
   return [cwd, ...allowPaths].includes("/") ? "its cwd or allowPaths is /, so it can write nearly anywhere" : undefined;
 }
-
-/** Why the worker's commands are not held to its folder, if they are not. */
-export const whyUnconfined = (worker: Worker): string | undefined =>
-  engineOf(worker).unconfined?.(worker) ?? whyPathsUnconfined(worker);

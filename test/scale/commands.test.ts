@@ -36,3 +36,7 @@ test("the CLI never runs the bytecode of another source, even one of the same le
   fleet.write("commands.cjs", source.replace("Runs a fleet", "Herd a flock"));
   expect(await fleet.exec(userNode, ["cli.cjs", "--help"]).ok()).toContain("Herd a flock");
 });
+
+test("the bundle that every command reads holds no schema library, which would double it", () => {
+  expect(readFileSync(join(checkout, "dist", "commands.cjs"), "utf8").includes("ZodError")).toBe(false);
+});

@@ -1,7 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
-import { engineOf } from "../../engines/index.ts";
-import { whyUnconfined } from "../../engines/unconfined.ts";
+import { engineOf, whyUnconfined } from "../../engines/index.ts";
 import { modelsOf } from "../../manifest/models-of.ts";
 import { keyVariable } from "../../manifest/providers.ts";
 import type { Endpoint, ModelChoice, Worker } from "../../manifest/types.ts";

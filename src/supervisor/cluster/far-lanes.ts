@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { CLUSTER_VERSION, sizeOf } from "../../bridges/nats/envelopes.ts";
 import type { Membership } from "../../bridges/nats/membership.ts";
-import { whyUnconfined } from "../../engines/unconfined.ts";
+import { whyUnconfined } from "../../engines/index.ts";
 import { HOST_VARIABLE } from "../../manifest/cluster.ts";
 import type { Worker } from "../../manifest/types.ts";
 import type { Status, WaitingApproval, WorkerStatus } from "../../protocol/methods.ts";

@@ -1,6 +1,6 @@
 // Whether a lane's process is held to its folder. A change takes effect only when the lane restarts.
-import { engineOf } from "../../engines/index.ts";
-import { whyPathsUnconfined, whyUnconfined } from "../../engines/unconfined.ts";
+import { engineOf, whyUnconfined } from "../../engines/index.ts";
+import { whyPathsUnconfined } from "../../engines/unconfined.ts";
 import type { Worker } from "../../manifest/types.ts";
 import type { Lane } from "./machine.ts";
 

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { FileEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { lossText, readJsonLines, healJsonLines } from "../../json-lines.ts";
+import { healJsonLines, lossText, readJsonLines } from "../../json-lines.ts";
 import type { Storage } from "../../storage.ts";
 import { assistantOf, Entry } from "../transcript.ts";
 import { NO_USAGE } from "./gateway/cache.ts";
